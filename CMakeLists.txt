@@ -1,0 +1,82 @@
+cmake_minimum_required(VERSION 3.25)
+project(epicycle VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fast period searches for light curves")
+
+option(EPICYCLE_CUDA "Build the GPU code if a CUDA compiler is found" ON)
+option(EPICYCLE_PYTHON "Build the Python extension" OFF)
+option(EPICYCLE_TESTS "Build the C++ tests, examples and benchmarks" OFF)
+option(EPICYCLE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/Cuda.cmake)
+include(cmake/PerIsa.cmake)
+find_package(Threads REQUIRED)
+
+# How every source of the project is compiled, the tests' included.
+add_library(epicycle_internal INTERFACE)
+target_include_directories(epicycle_internal INTERFACE include src)
+target_compile_options(epicycle_internal INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;$<$<BOOL:${EPICYCLE_WERROR}>:-Werror>>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${EPICYCLE_CUDA_FLAGS}>")
+set(CMAKE_CXX_STANDARD 20)
+
+add_library(epicycle STATIC
+  src/runtime/cpu/scratch.cpp
+  src/runtime/crew.cpp
+  src/runtime/device.cpp
+  src/runtime/host.cpp
+  src/fft/lane_plan.cpp
+  src/nufft/kernel.cpp
+  src/nufft/tile.cpp
+  src/search/cpu/backend.cpp
+  src/search/curves.cpp
+  src/search/job.cpp
+  src/search/periodogram.cpp
+  src/search/plan.cpp
+  src/search/prepare.cpp
+  src/search/search.cpp
+  src/search/statistics/statistic.cpp
+  src/search/trials.cpp)
+add_library(epicycle::epicycle ALIAS epicycle)
+epicycle_add_per_isa(epicycle src/search/cpu/kernels.cpp)
+target_include_directories(epicycle PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(epicycle INTERFACE cxx_std_20)
+target_link_libraries(epicycle PRIVATE $<BUILD_INTERFACE:epicycle_internal> Threads::Threads)
+
+if(EPICYCLE_WITH_CUDA)
+  target_sources(epicycle PRIVATE
+    src/runtime/cuda/gpus.cu
+    src/runtime/cuda/resources.cu
+    src/search/cuda/backend.cu
+    src/search/cuda/direct.cu
+    src/search/cuda/doubts.cu
+    src/search/cuda/peaks.cu
+    src/search/cuda/tiled.cu
+    src/search/cuda/workspace.cu)
+  target_link_libraries(epicycle PRIVATE CUDA::cudart_static)
+else()
+  target_sources(epicycle PRIVATE src/no_cuda.cpp)
+endif()
+
+if(EPICYCLE_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(EPICYCLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_subdirectory(examples)
+  add_executable(epicycle_benchmark benchmarks/search.cpp)
+  target_link_libraries(epicycle_benchmark PRIVATE epicycle epicycle_internal)
+endif()
+
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()

@@ -1,0 +1,92 @@
+// Period searches over a batch of curves.
+//
+// A wrong argument throws std::invalid_argument, and a missing or failing GPU throws DeviceError.
+// A curve's result does not depend on the rest of the batch or on the number of threads.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "epicycle/curves.hpp"
+#include "epicycle/device.hpp"
+#include "epicycle/grid.hpp"
+#include "epicycle/methods.hpp"
+
+namespace epicycle {
+
+inline constexpr int kMostPeaks = 100;
+
+/// How a spectrum is scanned. The choice changes the speed, and not what is promised of the result.
+enum class Engine : std::uint8_t {
+  automatic,
+  direct,  ///< Sums over the points at each trial, in float64.
+  nufft,   ///< The tiled NUFFT. Needs a regular grid.
+};
+
+struct Options {
+  int peaks = 5;
+  std::vector<Mask> masks;
+  /// Values of dP/dt to try at every frequency; none means 0. The phase is f·t - Ṗ·(f·t)²/2, with t
+  /// counted from the curve's first point.
+  std::vector<double> period_derivatives;
+  /// Keep, in each band, only points at least this long after the last one kept.
+  double thin = 0;
+  Engine engine = Engine::automatic;
+  Execution execution;
+};
+
+/// One method's peaks. A score is the float64 statistic at the reported frequency, no trial of the
+/// grid beats the first peak, and peaks lie at least 1/T apart.
+struct Peaks {
+  std::int64_t curves = 0;
+  int peaks = 0;
+
+  // curves × peaks, best first. NaN where a curve has no more peaks.
+  std::vector<double> frequency;
+  std::vector<double> score;
+  std::vector<double> period_derivative;
+  std::vector<double> significance;  ///< Standard deviations of the spectrum from its mean.
+
+  // One per curve.
+  std::vector<Status> status;
+  std::vector<std::int64_t> points;  ///< How many were used.
+
+  [[nodiscard]] double period(std::int64_t curve, int rank = 0) const {
+    return 1 / frequency[curve * peaks + rank];
+  }
+};
+
+/// The best peaks of each curve. Memory does not grow with the grid.
+Peaks search(const Curves& curves, const Method& method, const Frequencies& frequencies = {},
+             const Options& options = {});
+
+/// One result per method, in order.
+std::vector<Peaks> search(const Curves& curves, std::span<const Method> methods,
+                          const Frequencies& frequencies = {}, const Options& options = {});
+
+/// A periodogram's values are laid out like a C array of this shape.
+struct PeriodogramShape {
+  std::int64_t curves = 0;
+  std::int64_t derivatives = 0;
+  std::int64_t trials = 0;
+
+  [[nodiscard]] std::int64_t size() const { return curves * derivatives * trials; }
+};
+
+/// Throws if that many values of `value_bytes` each cannot fit in memory.
+PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& frequencies,
+                              const Options& options = {}, int value_bytes = sizeof(double));
+
+/// The statistic at every trial; an AutoGrid means automatic_grid(). Masked trials and the rows of
+/// bad curves are NaN.
+std::vector<double> periodogram(const Curves& curves, const Method& method,
+                                const Frequencies& frequencies = {}, const Options& options = {});
+
+/// The same into the caller's memory: float64 to 1e-9, or float32 to about 1e-4.
+void periodogram(const Curves& curves, const Method& method, const Frequencies& frequencies,
+                 const Options& options, std::span<double> out);
+void periodogram(const Curves& curves, const Method& method, const Frequencies& frequencies,
+                 const Options& options, std::span<float> out);
+
+}  // namespace epicycle

@@ -1,0 +1,3 @@
+from epicycle._cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""The `epicycle` command."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from epicycle import DeviceError, __version__, _core, system_info
+from epicycle._cli.output import printable
+from epicycle._cli.search import search
+
+app = typer.Typer(
+    help="Find periods in unevenly sampled light curves.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(search)
+
+
+@app.command()
+def info() -> None:
+    """Show the devices and the instruction set in use."""
+    system = system_info()
+    print(f"epicycle {__version__}")
+    print(f"cpu      {system.threads} threads, {system.instruction_set}")
+    for gpu in system.gpus:
+        major, minor = gpu.capability
+        print(f"cuda:{gpu.device_index:<3} {gpu.name}, sm_{major}{minor}, {gpu.memory / 2**30:.0f} GiB")
+    if not system.gpus:
+        print(f"cuda     unavailable: {system.why_no_gpu}")
+    print(f"default  {_core.resolve_device('auto')}")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"epicycle {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    _version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    pass
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"epicycle: {printable(message)}", file=sys.stderr)
+    sys.exit(1)
+
+
+def main() -> None:
+    """Runs the command. Whatever the user can put right ends in one line, not a traceback."""
+    try:
+        app(prog_name="epicycle")
+    except (ValueError, DeviceError) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory")

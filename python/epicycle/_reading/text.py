@@ -1,0 +1,148 @@
+"""A text table as columns of strings: where it starts, what parts its cells, and its header."""
+
+import csv
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from epicycle._reading.columns import is_known
+from epicycle._reading.errors import ReadError
+
+_SAMPLE_LINES = 200
+_SPACES = " "
+_COMMENT = r'^\s*"?(#|%|//)'
+_BLANK = r'^[\s,;|"]*$'
+_RULE = r"^[\s|+:=-]*[-=]{3}[\s|+:=-]*$"
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/eEdDTZ ]*")
+
+
+class TextTable(NamedTuple):
+    table: pa.Table
+    header: bool
+    lines: NDArray[np.intp]
+    """Each row's line in the file, from 1."""
+
+
+def read_text(path: Path) -> TextTable:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ReadError(
+            f"it is neither Parquet nor UTF-8 text (see byte {error.start}); save it as UTF-8"
+        ) from None
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    skipped = pc.match_substring_regex(lines, f"{_COMMENT}|{_BLANK}|{_RULE}")
+    content = np.flatnonzero(~skipped.to_numpy(zero_copy_only=False))
+    sample = lines.take(content[:_SAMPLE_LINES]).to_pylist()
+    delimiter = _delimiter(sample)
+    rows = [_cells(line, delimiter) for line in sample]
+    start = _first_data_row(rows)
+    width = len(rows[start])
+
+    # A header may be followed by a line of units, and is often written as a comment.
+    comments = reversed(lines[: content[start]].to_pylist())
+    uncommented = [_cells(re.sub(_COMMENT + "+", "", line), delimiter) for line in comments]
+    names = _header(rows[:start] + uncommented, rows[start - 1] if start else [], width)
+    body = content[start:]
+    numbered = [str(number) for number in range(1, len(names or rows[start]) + 1)]
+    table = _parse(lines.take(body), delimiter, numbered, body + 1)
+    if names is None:
+        filled = [n for n in numbered if pc.any(pc.not_equal(table[n], "")).as_py()]
+        return TextTable(table.select(filled), False, body + 1)
+    unique = [
+        f"{name} (column {number})" if names.count(name) > 1 or not name else name
+        for name, number in zip(names, numbered, strict=True)
+    ]
+    return TextTable(table.rename_columns(unique), True, body + 1)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == _SPACES:
+        line = " ".join(line.split())
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return [line]
+    return [cell.strip() for cell in cells]
+
+
+def _numbers_in(cells: list[str]) -> int:
+    return sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells)
+
+
+def _delimiter(sample: list[str]) -> str:
+    """The first that cuts most rows into two or more numbers.
+
+    Commas come after semicolons and tabs, beside which they are decimal marks. They are decimal
+    marks between spaces too, when cutting at them would leave two numbers in a cell.
+    """
+    for delimiter in ("\t", ";", "|", ",", _SPACES):
+        rows = [_cells(line, delimiter) for line in sample]
+        data = [row for row in rows if _numbers_in(row) >= 2]
+        crowded = any(re.fullmatch(r"[-+\d.,]+\s+[-+\d.,]+", cell) for row in data[:1] for cell in row)
+        if data and 4 * len(data) >= sum(bool(re.search(r"\d", line)) for line in sample[-20:]) and not crowded:
+            return delimiter
+    raise ReadError("it has no rows of two or more numbers, such as a time and a value")
+
+
+def _first_data_row(rows: list[list[str]]) -> int:
+    """Titles may come first, and may have numbers in them, but are not shaped like the data."""
+    width = Counter(len(row) for row in rows if _numbers_in(row) >= 2).most_common(1)[0][0]
+    start = next(i for i, row in enumerate(rows) if len(row) == width and _numbers_in(row) >= 2)
+    # Whatever follows a recognisable header and has a number is data, however incomplete.
+    for i, row in enumerate(rows[:start]):
+        if _names_two(row) and _numbers_in(row) == 0 and len(row) >= width:
+            return next(j for j in range(i + 1, start + 1) if _numbers_in(rows[j]) >= 1)
+    return start
+
+
+def _header(candidates: list[list[str]], last: list[str], width: int) -> list[str] | None:
+    for cells in candidates:
+        if len(cells) == width and _names_two(cells):
+            return cells
+    if _names_two(last) and len(last) != width:
+        raise ReadError(f"the header has {len(last)} columns, but the first row has {width}")
+    return last if len(last) == width and all(last[1:]) else None
+
+
+def _names_two(cells: list[str]) -> bool:
+    return sum(map(is_known, cells)) >= 2
+
+
+def _parse(lines: pa.Array, delimiter: str, names: list[str], numbers: NDArray[np.intp]) -> pa.Table:
+    if delimiter == _SPACES:
+        lines = pc.replace_substring_regex(lines, r"\s+#.*", "")
+        lines = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines), r"\s+", _SPACES)
+    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    joined = pc.binary_join(whole, pa.scalar("\n", pa.large_string()))[0].as_buffer()
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def refuse(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "error"
+
+    try:
+        table = pyarrow.csv.read_csv(
+            joined,
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=refuse),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        row = ragged[0]
+        raise ReadError(
+            f"line {numbers[row.number - 1]} has {row.actual_columns} columns where the others have"
+            f" {row.expected_columns}: {row.text[:80]!r}"
+        ) from None
+    if table.num_rows != len(lines):
+        raise ReadError("a quoted cell runs over the end of its line; is a closing quote missing?")
+    return table

@@ -1,0 +1,38 @@
+// Spreading with one grid per SIMD lane: the lanes share a point's cells and taps, and differ only
+// in its strength.
+#pragma once
+
+#include "nufft/kernel.hpp"
+#include "runtime/cpu/simd.hpp"
+
+namespace epicycle::EPICYCLE_ISA {
+
+/// The cells that a point touches, and its weight in each.
+template <class T, int Taps>
+struct Footprint {
+  T taps[Taps];
+  std::uint32_t first;
+
+  EPICYCLE_INLINE void place(const nufft::SpreadingKernel<T, Taps>& kernel, Turns position,
+                             int log_cells) {
+    const auto placement = kernel.place(position, log_cells);
+    kernel.evaluate(placement.offset, taps);
+    first = placement.first & ((1U << log_cells) - 1);
+  }
+
+  /// `cells` has Taps spare cells at its end, for wrap_overhang() to fold back.
+  EPICYCLE_INLINE void spread(const Complex<Vector<T>>& strength,
+                              Complex<Vector<T>>* __restrict cells) const {
+    cells += first;
+    EPICYCLE_UNROLL
+    for (int i = 0; i < Taps; ++i) cells[i] = cells[i] + scaled(strength, taps[i]);
+  }
+};
+
+/// Adds the cells from `size` to `filled` to the start of a periodic grid.
+template <class Cell>
+void wrap_overhang(Cell* cells, int size, int filled) {
+  for (int i = size; i < filled; ++i) cells[i - size] = cells[i - size] + cells[i];
+}
+
+}  // namespace epicycle::EPICYCLE_ISA

@@ -1,0 +1,95 @@
+// Spreading onto a periodic grid in shared memory.
+#pragma once
+
+#include "nufft/kernel.hpp"
+
+namespace epicycle::nufft {
+
+/// A row of fixed-point sums. Shared memory adds 32-bit integers natively, and integer sums do not
+/// depend on the order of their terms, so results repeat exactly.
+template <class T, int Size>
+struct FixedPointRow;
+
+template <int Size>
+struct FixedPointRow<float, Size> {
+  static constexpr float kOne = 0x1p30F;
+  alignas(int4) int word[Size];
+
+  __device__ void clear_four(int cell) { reinterpret_cast<int4&>(word[cell]) = {}; }
+  __device__ void add(int cell, float value) { atomicAdd(&word[cell], __float2int_rn(value)); }
+  __device__ float read(int cell) const { return static_cast<float>(word[cell]); }
+};
+
+template <int Size>
+struct FixedPointRow<double, Size> {
+  static constexpr double kOne = 0x1p62;
+  alignas(uint4) unsigned low[Size];
+  alignas(uint4) unsigned high[Size];
+
+  __device__ void clear_four(int cell) {
+    reinterpret_cast<uint4&>(low[cell]) = reinterpret_cast<uint4&>(high[cell]) = {};
+  }
+  __device__ void add(int cell, double value) {
+    const long long term = __double2ll_rn(value);
+    const auto low_half = static_cast<unsigned>(term);
+    const bool carry = atomicAdd(&low[cell], low_half) > ~low_half;
+    atomicAdd(&high[cell], static_cast<unsigned>(term >> 32) + carry);
+  }
+  __device__ double read(int cell) const {
+    return static_cast<double>(static_cast<long long>(std::uint64_t{high[cell]} << 32 | low[cell]));
+  }
+};
+
+/// A grid of 2^LogCells cells that a block spreads onto. The magnitudes of the strengths must sum to
+/// less than 2. Cells read back multiplied by kGain, for the deconvolution to undo.
+template <class T, int LogCells, int Taps>
+class BlockGrid {
+ public:
+  static constexpr int kCells = 1 << LogCells;
+  static constexpr T kGain = FixedPointRow<T, kCells>::kOne;
+
+  /// Zeroes the first `filled` cells and the overhang. Every thread calls; synchronise afterwards.
+  __device__ __forceinline__ void clear(int filled, int threads) {
+    const int end = filled < kCells ? filled : kCells + Taps;
+    for (int cell = 4 * static_cast<int>(threadIdx.x); cell < end; cell += 4 * threads) {
+      re_.clear_four(cell);
+      im_.clear_four(cell);
+    }
+  }
+
+  __device__ __forceinline__ void spread(const SpreadingKernel<T, Taps>& kernel, Turns position,
+                                         Complex<T> phasor, T magnitude) {
+    const auto [first, offset] = kernel.place(position, LogCells);
+    T taps[Taps];
+    kernel.evaluate(offset, taps);
+    const Complex<T> strength = scaled(phasor, magnitude * kGain);
+    const int cell = static_cast<int>(first % kCells);
+#pragma unroll
+    for (int i = 0; i < Taps; ++i) {
+      re_.add(cell + i, strength.re * taps[i]);
+      im_.add(cell + i, strength.im * taps[i]);
+    }
+  }
+
+  /// Loads the cells in the order that BlockFFT takes. `filled` is as in clear(), and a multiple of
+  /// the number of threads.
+  template <int Items>
+  __device__ __forceinline__ void load(int filled, Complex<T> (&items)[Items]) const {
+    constexpr int kThreads = kCells / Items;
+    const auto thread = static_cast<int>(threadIdx.x);
+#pragma unroll
+    for (int i = 0; i < Items; ++i) {
+      items[i] = i * kThreads < filled ? read(thread + i * kThreads) : Complex<T>{};
+    }
+    if (filled >= kCells && thread < Taps) items[0] = items[0] + read(kCells + thread);
+  }
+
+ private:
+  __device__ Complex<T> read(int cell) const { return {re_.read(cell), im_.read(cell)}; }
+
+  // Taps that pass the end land in an overhang, which spares each of them a wrapped address.
+  FixedPointRow<T, kCells + Taps> re_;
+  FixedPointRow<T, kCells + Taps> im_;
+};
+
+}  // namespace epicycle::nufft

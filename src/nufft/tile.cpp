@@ -1,0 +1,47 @@
+#include "nufft/tile.hpp"
+
+#include "runtime/once.hpp"
+
+namespace epicycle::nufft {
+
+template <class T>
+const TileDesign<T>& TileDesign<T>::get() {
+  static Once<TileDesign> design;
+  return design.get([] {
+    const KaiserBessel window(TileKernel<T>::kTaps, modes_of_tile(4) / 4.0);
+    const auto kernel = TileKernel<T>::fit(window);
+    return TileDesign{window, kernel, kernel.worst_error(window)};
+  });
+}
+
+template <class T>
+std::vector<T> TileDesign<T>::deconvolution(int cells) const {
+  const int half = modes_of_tile(cells) / 2;
+  std::vector<T> factors;
+  for (int mode = -half; mode < half; ++mode) {
+    factors.push_back(static_cast<T>(1 / window.transform(static_cast<double>(mode) / cells)));
+  }
+  return factors;
+}
+
+template <class T>
+const LaneTile<T>& LaneTile<T>::get(int log_cells) {
+  static Once<LaneTile> tiles[kLargestLog + 1];
+  return tiles[log_cells].get([cells = 1 << log_cells] {
+    LaneTile tile{fft::LanePlan<T>(cells), {}};
+    const int kept = modes_of_tile(cells);
+    const auto factors = TileDesign<T>::get().deconvolution(cells);
+    for (int slot = 0; slot < cells; ++slot) {
+      const int index = (tile.fft.mode_at(slot) + kept / 2) % cells;
+      if (index < kept) tile.modes.push_back({slot, index, factors[index]});
+    }
+    return tile;
+  });
+}
+
+template struct TileDesign<float>;
+template struct TileDesign<double>;
+template struct LaneTile<float>;
+template struct LaneTile<double>;
+
+}  // namespace epicycle::nufft

@@ -1,0 +1,73 @@
+#include "runtime/cuda/resources.cuh"
+
+#include "epicycle/device.hpp"
+#include "runtime/require.hpp"
+
+namespace epicycle::cuda {
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Clears it, so that the next call starts afresh.
+  throw DeviceError(describe("the GPU failed while ", doing, ": ", cudaGetErrorString(status)));
+}
+
+namespace {
+
+/// The driver's own calls, fetched through the runtime so that nothing links to the driver.
+template <class Function>
+Function* driver_function(const char* name) {
+  constexpr unsigned kApiVersion = 12000;
+  void* address = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &address, kApiVersion, cudaEnableDefault), "starting");
+  return reinterpret_cast<Function*>(address);
+}
+
+}  // namespace
+
+// The context is saved rather than the device: a thread that has none reads as device 0, and
+// selecting that afterwards would claim memory on a GPU that nobody asked for.
+DeviceScope::DeviceScope(int device) {
+  static auto* const get_context = driver_function<int(void**)>("cuCtxGetCurrent");
+  static auto* const set_context = driver_function<int(void*)>("cuCtxSetCurrent");
+  restore_ = set_context;
+  get_context(&previous_);
+  check(cudaSetDevice(device), "starting");
+}
+
+DeviceScope::~DeviceScope() { restore_(previous_); }
+
+Stream::Stream() {
+  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+}
+
+Stream::~Stream() { cudaStreamDestroy(stream_); }
+
+void Stream::copy(void* target, const void* source, std::size_t bytes) const {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_), "copying");
+}
+
+void Stream::finish() const {
+  check(cudaGetLastError(), "launching a kernel");
+  check(cudaStreamSynchronize(stream_), "running a kernel");
+}
+
+std::byte* Buffer::reserve(std::size_t bytes) {
+  if (bytes <= capacity_) return data_;
+  release();
+  const std::size_t roomy = bytes + bytes / 2;
+  const bool pinned = place_ == Place::pinned_host;
+  void* memory = nullptr;
+  check(pinned ? cudaMallocHost(&memory, roomy) : cudaMalloc(&memory, roomy),
+        describe("allocating ", (roomy >> 20) + 1, pinned ? " MiB of pinned memory" : " MiB").c_str());
+  capacity_ = roomy;
+  return data_ = static_cast<std::byte*>(memory);
+}
+
+void Buffer::release() {
+  if (data_ != nullptr) place_ == Place::pinned_host ? cudaFreeHost(data_) : cudaFree(data_);
+  data_ = nullptr;
+  capacity_ = 0;
+}
+
+}  // namespace epicycle::cuda

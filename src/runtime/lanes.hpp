@@ -1,0 +1,86 @@
+// Arithmetic that reads the same on a scalar and on a compiler vector of floats or doubles.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "epicycle/detail/portable.hpp"
+
+namespace epicycle {
+
+using detail::Scalar;
+using detail::splat;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+template <class T>
+using UnsignedOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+template <class V>
+struct BitsOf {
+  using type = UnsignedOf<V>;
+};
+
+#ifndef __CUDACC__
+template <class T, int Bytes>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using)
+};
+
+template <class V>
+  requires(!std::is_arithmetic_v<V>)
+struct BitsOf<V> : VectorOf<UnsignedOf<Scalar<V>>, sizeof(V)> {};
+#endif
+
+/// Unsigned integers of the same shape as V.
+template <class V>
+using Bits = typename BitsOf<V>::type;
+
+template <class To, class From>
+EPICYCLE_INLINE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <class V>
+EPICYCLE_INLINE V larger(const V& a, const V& b) {
+  return a > b ? a : b;
+}
+
+template <class V>
+EPICYCLE_INLINE V smaller(const V& a, const V& b) {
+  return a < b ? a : b;
+}
+
+/// 1 / x, to a unit or two of rounding.
+template <class V>
+EPICYCLE_INLINE V reciprocal(const V& x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(V) == sizeof(float)) {
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    return inverse;
+  }
+#endif
+  return splat<V>(1) / x;
+}
+
+/// `value` within [low, high]; NaN gives `low`.
+template <class V>
+EPICYCLE_INLINE V clamped(const V& value, double low, double high) {
+  return smaller(larger(value, splat<V>(low)), splat<V>(high));
+}
+
+EPICYCLE_INLINE constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t size) {
+  return (count + size - 1) / size;
+}
+
+EPICYCLE_INLINE constexpr std::int64_t round_up(std::int64_t count, std::int64_t size) {
+  return ceil_div(count, size) * size;
+}
+
+}  // namespace epicycle

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "nufft/tile.hpp"
+#include "runtime/cpu/scratch.hpp"
+#include "runtime/host.hpp"
+#include "search/cpu/kernels.hpp"
+#include "search/peaks/rank.hpp"
+
+namespace epicycle::periods {
+namespace {
+
+CpuKernels kernels_for([[maybe_unused]] Isa isa) {
+#ifdef __x86_64__
+  if (isa == Isa::avx512) return avx512::exported_search_kernels();
+  if (isa == Isa::avx2) return avx2::exported_search_kernels();
+#endif
+  return baseline::exported_search_kernels();
+}
+
+/// Costs per vector, measured on a Zen 3 core with AVX2 (benchmarks/engines.py).
+Machine machine_with(int vector_bytes) {
+  constexpr int kSmallest = nufft::LaneTile<float>::kSmallestLog;
+  constexpr int kLargest = nufft::LaneTile<float>::kLargestLog;
+  const int doubles = vector_bytes / static_cast<int>(sizeof(double));
+  return {.nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.6e-9, 6e-9},
+                    {doubles, kSmallest, 10, kLargest, 0.6e-9, 12e-9}},
+          .direct_trials_at_once = doubles,
+          .direct_per_point = 7e-9 / doubles,
+          .per_curve = 20e-6,
+          .per_curve_point = 0.3e-6,
+          .part_seconds = 0.5e-3,
+          .task_seconds = kInfinity,
+          .chunk_seconds = 0.5e-3,
+          .room = 1 << 16,
+          .most_threads = 1024};
+}
+
+class CpuWorker final : public Worker {
+ public:
+  CpuWorker(const CpuKernels& kernels, const Machine& machine, Crew& crew)
+      : kernels_(kernels), machine_(machine), crew_(crew) {}
+
+  std::span<std::byte> reserve(std::size_t bytes) override {
+    return {arena_.emplace(bytes).data(), bytes};
+  }
+
+  void upload(std::span<const std::byte> /*filled*/) override {}
+
+  void search(std::span<const Task> tasks, std::span<Outcome> outcomes,
+              std::span<Peak> peaks) override {
+    for_each_task(tasks, [&](std::int64_t i) {
+      outcomes[i] = search_one(tasks[i], &peaks[i * tasks[i].screening.peaks]);
+    });
+  }
+
+  void periodogram(std::span<const Task> tasks, const Spectrum& spectrum) override {
+    for_each_task(tasks, [&](std::int64_t i) {
+      for_each_part(tasks[i], [&](int part) { kernels_.store(tasks[i], part, spectrum, crew_); });
+    });
+  }
+
+ private:
+  /// Tasks too small to be worth waking a thread for stay on this one.
+  template <class Body>
+  void for_each_task(std::span<const Task> tasks, Body body) {
+    double seconds = 0;
+    for (const Task& task : tasks) seconds += task.scan.seconds;
+    if (seconds > 2 * machine_.chunk_seconds) return crew_.for_each(std::ssize(tasks), body);
+    for (std::int64_t i = 0; i < std::ssize(tasks); ++i) body(i);
+  }
+
+  template <class Body>
+  void for_each_part(const Task& task, Body body) {
+    crew_.for_each(task.parts(), [&](std::int64_t part) {
+      body(static_cast<int>(part));
+      crew_.advance(task.work / task.parts());
+    });
+  }
+
+  Outcome search_one(const Task& task, Peak* ranked) {
+    Leaderboard board{};
+    const Scratch<Candidate> candidates(task.screening.room);
+    const Scratch<Moments<double>> moments(task.parts());
+    const Shortlist shortlist(task, board, candidates.data());
+    shortlist.reset(SoloTeam{});
+    for_each_part(task, [&](int part) { moments[part] = kernels_.screen(task, part, shortlist, crew_); });
+    const Outcome outcome = shortlist.settle(SoloTeam{}, moments.data());
+    if (!outcome.usable(task.screening)) return outcome;
+
+    std::ranges::partition(std::span(candidates.data(), outcome.listed),
+                           [&](const Candidate& candidate) { return candidate.upper >= outcome.floor; });
+    const auto kept = static_cast<int>(outcome.kept);
+    const Scratch<Peak> pool(kept);
+    constexpr int kPointsPerGroup = 1 << 16;
+    const int group = std::max(1, kPointsPerGroup / std::max(task.curve.size, 32));
+    crew_.for_each(ceil_div(kept, group), [&](std::int64_t g) {
+      for (std::int64_t i = g * group; i < std::min<std::int64_t>(kept, (g + 1) * group); ++i) {
+        pool[i] = kernels_.confirm(task, outcome, candidates[i]);
+      }
+      crew_.checkpoint();
+    });
+    rank_peaks(SoloTeam{}, pool.data(), kept, 1 / task.curve.baseline, ranked, task.screening.peaks);
+    return outcome;
+  }
+
+  const CpuKernels& kernels_;
+  const Machine& machine_;
+  Crew& crew_;
+  std::optional<Scratch<std::byte>> arena_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  [[nodiscard]] const Machine& machine() const override { return machine_; }
+
+  [[nodiscard]] std::unique_ptr<Worker> worker(Crew& crew) const override {
+    return std::make_unique<CpuWorker>(kernels_, machine_, crew);
+  }
+
+ private:
+  CpuKernels kernels_ = kernels_for(host_isa());
+  Machine machine_ = machine_with(kernels_.vector_bytes);
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> cpu_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace epicycle::periods

@@ -1,0 +1,37 @@
+// The direct engine: float64 sums over the points, with a trial in each lane.
+#pragma once
+
+#include "search/cpu/sinks.hpp"
+#include "search/direct_sums.hpp"
+
+namespace epicycle::EPICYCLE_ISA {
+
+class DirectEngine {
+ public:
+  explicit DirectEngine(const Task& task) : task_(task) {}
+
+  /// Scans from `first` towards `end`, as far as one block goes.
+  Block<double> scan(int first, int end) {
+    // Long curves take short blocks, so that an interrupt is seen soon.
+    constexpr int kPointsPerBlock = 1 << 20;
+    const int rows = larger(1, smaller(kRows, kPointsPerBlock / task_.curve.size));
+    const int length = smaller(rows, static_cast<int>(ceil_div(end - first, kLanes<double>)));
+    const Block<double> block{rows_, length, first, end};
+    for (int i = 0; i < length; ++i) {
+      Vector<double> frequency{};
+      for (int lane = 0; lane < kLanes<double>; ++lane) {
+        frequency[lane] = task_.axis.frequency(task_.first + smaller(block.first_of(lane) + i, end - 1));
+      }
+      rows_[i] = periods::direct_estimate(task_, frequency);
+    }
+    return block;
+  }
+
+ private:
+  static constexpr int kRows = 128;
+
+  const Task& task_;
+  Estimate<Vector<double>> rows_[kRows];
+};
+
+}  // namespace epicycle::EPICYCLE_ISA

@@ -1,0 +1,30 @@
+// The entry points of the code that is compiled once per instruction set.
+#pragma once
+
+#include "search/backend.hpp"
+
+namespace epicycle::periods {
+
+struct CpuKernels {
+  int vector_bytes;
+
+  /// Scans one part of a task into its shortlist.
+  Moments<double> (*screen)(const Task& task, int part, const Shortlist& shortlist, Crew& crew);
+
+  Peak (*confirm)(const Task& task, const Outcome& outcome, const Candidate& candidate);
+
+  /// Scans one part of a task into a periodogram.
+  void (*store)(const Task& task, int part, const Spectrum& spectrum, Crew& crew);
+};
+
+}  // namespace epicycle::periods
+
+namespace epicycle::baseline {
+periods::CpuKernels exported_search_kernels();
+}
+namespace epicycle::avx2 {
+periods::CpuKernels exported_search_kernels();
+}
+namespace epicycle::avx512 {
+periods::CpuKernels exported_search_kernels();
+}

@@ -1,0 +1,126 @@
+#include "search/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "nufft/tile.hpp"
+
+namespace epicycle::periods {
+namespace {
+
+/// Fixed-point phases stay exact to 1e-11 of a turn over this many trials...
+constexpr int kLongestTask = 1 << 26;
+/// ...and to 1e-7 over this many, when they bend.
+constexpr int kLongestBentTask = 1 << 20;
+/// A GPU holds a task's periodogram whole.
+constexpr int kLongestStoredTask = 1 << 22;
+constexpr int kMostParts = 1024;
+
+constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+double highest_frequency(const Task& task) {
+  const Axis& axis = task.axis;
+  return axis.list != nullptr ? axis.start : axis.frequency(task.first + task.count - 1);
+}
+
+/// Float32 would leave too many trials in doubt.
+bool needs_float64(const Task& task) {
+  constexpr int kMostSummands = 1 << 15;    // The error bound allows for this much rounding.
+  constexpr double kFinestSampling = 32;    // Trials per peak width that float32 can tell apart.
+  constexpr double kFewestEffective = 1.01;  // One point has nearly all the weight.
+  return task.curve.size > kMostSummands || task.curve.effective_points < kFewestEffective ||
+         task.axis.step * task.curve.baseline * kFinestSampling < 1;
+}
+
+/// A period derivative bends each point's phase, and a NUFFT follows only its tangent. This is how
+/// far the sums at twice the frequency stray, `trials` from where the tangent touches.
+double bend_error(const Task& task, double trials) {
+  if (task.derivative == 0) return 0;
+  const double reach = trials * task.axis.step * task.curve.baseline;
+  const double drift = 0x1p-63 * kLongestBentTask * kLongestBentTask;
+  return kTau * (std::abs(task.derivative) * reach * reach + drift);
+}
+
+Scan direct_scan(const Task& task, const Machine& machine) {
+  constexpr double kSolveInPoints = 2;
+  const int at_once = machine.direct_trials_at_once;
+  const double per_trial = machine.direct_per_point * (task.curve.size + kSolveInPoints);
+  const double rounding = 2 * kEpsilon * (4 + std::sqrt(task.curve.size));
+  return {Engine::direct, Precision::float64,
+          0,              at_once,
+          rounding,       per_trial * static_cast<double>(round_up(task.count, at_once))};
+}
+
+Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, int log_cells) {
+  const Machine::Nufft& costs = machine.nufft[static_cast<int>(precision)];
+  const int cells = 1 << log_cells;
+  const int block = costs.tiles_at_once * nufft::modes_of_tile(cells);
+  // Once the grids outgrow the nearest cache, every doubling costs more than its one pass.
+  const double passes = log_cells + 3 * std::max(0, log_cells - costs.cached_log_cells);
+  const double transforms = 2 + task.curve.band_count;
+  const double per_block =
+      transforms * costs.per_cell * cells * passes + 3 * costs.per_point * task.curve.size;
+  return {Engine::nufft, precision, log_cells, block, bend_error(task, block / 2.0),
+          per_block * static_cast<double>(ceil_div(task.count, block))};
+}
+
+}  // namespace
+
+void plan_scan(Task& task, const Machine& machine, Engine engine, Precision precision) {
+  // A bend error that a search can screen with; a periodogram cannot use any.
+  const double tolerable_bend = task.screening.peaks > 0 ? 2e-3 : 0;
+  if (needs_float64(task)) precision = Precision::float64;
+
+  Scan best = direct_scan(task, machine);
+  if (task.axis.list == nullptr && engine != Engine::direct) {
+    const Machine::Nufft& costs = machine.nufft[static_cast<int>(precision)];
+    for (int log_cells = costs.smallest_log_cells; log_cells <= costs.largest_log_cells;
+         ++log_cells) {
+      const Scan scan = nufft_scan(task, machine, precision, log_cells);
+      const bool forced = engine == Engine::nufft && best.engine != engine;
+      if (scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds)) best = scan;
+    }
+  }
+  if (best.engine == Engine::nufft && task.screening.peaks > 0) {
+    // The NUFFT's frequencies are exact, and the float64 ones that it screens for are rounded.
+    best.extra_error += 2 * kTau * kEpsilon * highest_frequency(task) * task.curve.baseline;
+  }
+
+  // So far `part_trials` is what the engine takes at once.
+  const auto blocks = static_cast<double>(ceil_div(task.count, best.part_trials));
+  const double parts = std::clamp<double>(std::round(best.seconds / machine.part_seconds), 1, kMostParts);
+  best.part_trials *= static_cast<int>(std::ceil(blocks / parts));
+  task.scan = best;
+}
+
+int longest_task(const Task& task, const Machine& machine) {
+  double limit = task.screening.peaks > 0 ? kLongestTask : kLongestStoredTask;
+  if (task.derivative != 0) limit = kLongestBentTask;
+  const double timely = task.count * (machine.task_seconds / task.scan.seconds);
+  const auto parts = static_cast<std::int64_t>(timely < limit ? timely : limit) / task.scan.part_trials;
+  return static_cast<int>(std::min<double>(limit, static_cast<double>(std::max<std::int64_t>(parts, 1) * task.scan.part_trials)));
+}
+
+void plan_screening(Task& task, const Machine& machine) {
+  // Half a step from its top, a peak has lost (π · step · σ)² of its height, where σ² is the
+  // variance of the times: 9% for even coverage and three trials per peak width. Noise makes some
+  // peaks narrower than that. A grid too coarse to follow its peaks gets the largest margin.
+  constexpr double kNarrowPeaks = 1.35;
+  constexpr double kLargestLoss = 0.3;
+  const Curve& curve = task.curve;
+  const double variance = std::max(curve.time_variance, curve.baseline * curve.baseline / 12);
+  const double loss = kNarrowPeaks * std::pow(std::numbers::pi * task.axis.step, 2) * variance;
+
+  Screening& screening = task.screening;
+  screening.keep = static_cast<float>(1 - std::min(kLargestLoss, loss));
+  screening.room = std::min<std::uint32_t>(machine.room, task.count);
+  screening.worth = std::numeric_limits<std::uint32_t>::max();
+  if (task.scan.precision == Precision::float32 && !screening.settled) {
+    // A float64 scan costs about as much as four points' evaluation per trial.
+    const double even = 4.0 * task.count / curve.size;
+    screening.worth = static_cast<std::uint32_t>(even) + 256 + 64 * screening.peaks;
+  }
+}
+
+}  // namespace epicycle::periods

@@ -1,0 +1,44 @@
+// The cost model: which engine scans a task, at what precision and in what pieces.
+//
+// A plan follows from the task and the kind of device alone, never from the batch or the number of
+// threads, so neither can change a result.
+#pragma once
+
+#include "search/task.hpp"
+
+namespace epicycle::periods {
+
+/// What a back end's engines cost, in seconds on one CPU thread or one whole GPU.
+struct Machine {
+  struct Nufft {
+    int tiles_at_once;  ///< SIMD lanes.
+    int smallest_log_cells;
+    int cached_log_cells;
+    int largest_log_cells;
+    double per_cell;   ///< For each of a transform's cells and passes.
+    double per_point;  ///< For each point of a transform.
+  };
+
+  Nufft nufft[2];  ///< By Precision.
+  int direct_trials_at_once;
+  double direct_per_point;  ///< For each point and trial.
+  double per_curve;         ///< Preparing and confirming.
+  double per_curve_point;
+
+  double part_seconds;   ///< A thread's or a block's share of a task.
+  double task_seconds;   ///< The longest run that cannot be interrupted.
+  double chunk_seconds;  ///< Curves are prepared and uploaded in chunks of about this much work.
+  std::uint32_t room;    ///< For one task's candidates.
+  int most_threads;      ///< More host threads than this gain nothing.
+};
+
+/// Plans `task.scan`, in the precision given or a better one.
+void plan_scan(Task& task, const Machine& machine, Engine engine, Precision precision);
+
+/// The most trials that one task should take, given the plan for a longer one.
+int longest_task(const Task& task, const Machine& machine);
+
+/// Plans `task.screening`, after the scan.
+void plan_screening(Task& task, const Machine& machine);
+
+}  // namespace epicycle::periods

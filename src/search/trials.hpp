@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "search/prepare.hpp"
+
+namespace epicycle::periods {
+
+/// A call's frequencies and masks, checked and in the form that engines take.
+class Trials {
+ public:
+  enum class Order : std::uint8_t {
+    as_given,  ///< A periodogram answers for each frequency of a list in turn.
+    sorted,    ///< A search needs neighbours.
+  };
+
+  Trials(const Frequencies& frequencies, std::span<const Mask> masks, Order order);
+  Trials(const Trials&) = delete;
+  Trials& operator=(const Trials&) = delete;
+  ~Trials() = default;
+
+  /// A curve's axis, or a longer one, without preparing the curve. Throws if it is past the limits.
+  [[nodiscard]] Axis outline(const Curves& curves, std::int64_t index) const;
+
+  /// The axis of the curve that `preparer` holds.
+  [[nodiscard]] Axis axis_for(const Preparer& preparer) const;
+
+  [[nodiscard]] std::span<const double> list() const { return list_; }
+  [[nodiscard]] std::span<const Mask> masks() const { return masks_; }
+
+ private:
+  void take(const AutoGrid& rule, Order order);
+  void take(const Grid& grid, Order order);
+  void take(std::span<const double> list, Order order);
+  bool take_as_lattice(std::span<const double> list, bool allow_gaps);
+  [[nodiscard]] Axis axis_of(const Grid& grid) const;
+
+  std::optional<AutoGrid> rule_;
+  Grid grid_;
+  std::vector<double> sorted_;
+  std::span<const double> list_;
+  std::vector<Mask> masks_;
+};
+
+}  // namespace epicycle::periods

@@ -1,0 +1,101 @@
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import epicycle as ep
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "epicycle", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.fixture
+def field(tmp_path):
+    """Two variable stars and one with too few points."""
+    t = np.sort(np.random.default_rng(0).uniform(0, 100, 60))
+    lines = ["id,time,mag"]
+    for name, period, count in (("007", 0.37, 60), ("=1+1", 5.5, 60), ("\x1b[2Jshort", 1, 2)):
+        lines += [f"{name},{time},{np.sin(2 * np.pi * time / period)}" for time in t[:count]]
+    path = tmp_path / "field.csv"
+    path.write_text("\n".join(lines))
+    return path
+
+
+def test_prints_a_table(field, device):
+    result = run("search", field, "--peaks", 2, "--device", device)
+    lines = [line.split() for line in result.stdout.splitlines()]
+    assert result.returncode == 0
+    assert lines[0][:4] == ["id", "method", "rank", "period"]
+    assert [line[2] for line in lines[1:]] == ["1", "2", "1", "2", "1"]
+    assert float(lines[1][3]) == pytest.approx(0.37)
+    assert "\x1b" not in result.stdout
+    assert "3 curves, 122 points, 1 not searched (too few points)" in result.stderr
+
+
+def test_csv_keeps_ids_as_text(field):
+    rows = rows_of(run("search", field, "--peaks", 1, "-o", "-").stdout)
+    assert [row["id"] for row in rows[:2]] == ["007", "'=1+1"]
+    assert float(rows[1]["period"]) == pytest.approx(5.5)
+    assert rows[2]["status"] == "too few points"
+
+
+def test_parquet_equals_the_python_result(field, tmp_path):
+    run("search", field, "--min-period", 1, "--max-period", 20, "-o", tmp_path / "out.parquet")
+    table = pq.read_table(tmp_path / "out.parquet")
+    expected = ep.search(ep.read(field), "ls", ep.AutoGrid(1, 20)).to_arrow()
+    assert table["id"].to_pylist() == expected["id"].to_pylist()
+    np.testing.assert_array_equal(table["period"], expected["period"])
+    assert table.schema.metadata[b"epicycle.format"] == b"1"
+
+
+def test_an_unreadable_file_does_not_cost_the_others(field, tmp_path):
+    (tmp_path / "junk.csv").write_text("nothing here")
+    result = run("search", tmp_path / "junk.csv", field, "-o", tmp_path / "out.csv")
+    assert result.returncode == 1
+    assert "junk.csv: it has no rows" in result.stderr
+    assert len(rows_of((tmp_path / "out.csv").read_text())) == 11
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.csv"], "missing.csv: No such file"),
+        (["--method", "fft"], "unknown method"),
+        (["--peaks", 0], "peaks must be"),
+        (["--min-period", 3, "--max-period", 2], "above max_period"),
+        (["--min-period", 1e-12], "the limit is 2^40"),
+        (["--device", "cuda:99"], "unavailable"),
+        (["--time", "when"], "no column 'when'"),
+        (["-o", "out.xlsx"], "-o takes"),
+        (["-o", "no/such/folder/out.csv"], "not a folder"),
+    ],
+)
+def test_a_mistake_gets_one_line(field, arguments, message):
+    result = run("search", field, *arguments)
+    assert result.returncode == 1
+    assert result.stdout == ""
+    assert message in result.stderr
+    assert len(result.stderr.splitlines()) == 1
+
+
+def test_never_overwrites_an_input(field):
+    before = field.read_bytes()
+    assert "would overwrite an input" in run("search", field, "-o", field).stderr
+    assert field.read_bytes() == before
+
+
+def test_info_names_the_instruction_set_and_the_gpus():
+    system = ep.system_info()
+    text = run("info").stdout
+    assert system.instruction_set in text
+    assert (system.gpus[0].name if system.gpus else system.why_no_gpu) in text
