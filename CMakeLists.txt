@@ -77,6 +77,4 @@ if(EPICYCLE_TESTS)
   target_link_libraries(epicycle_benchmark PRIVATE epicycle epicycle_internal)
 endif()
 
-if(NOT SKBUILD)
-  include(cmake/Install.cmake)
-endif()
+include(cmake/Install.cmake)

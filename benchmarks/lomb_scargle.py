@@ -8,13 +8,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from common import ZTF_GRID, describe_machine, seconds, sparse, ztf
-
 import epicycle as ep
+from common import ZTF_GRID, describe_machine, seconds, sparse, ztf
 from epicycle import simulate
 
 
-def search(stars: simulate.Survey, grid: ep.Grid = ZTF_GRID, **options: Any) -> Callable[[], object]:
+def search(
+    stars: simulate.Survey, grid: ep.Grid = ZTF_GRID, **options: Any
+) -> Callable[[], object]:
     return lambda: ep.search(stars.curves(), "ls", grid, **options)
 
 
@@ -40,7 +41,10 @@ def cpu() -> None:
             one_by_one(stars, partial(lombscargle, **band, nthreads=1, backend="finufft")),
             search(stars, grid, device="cpu", threads=1),
             one_by_one(
-                stars, lambda *curve, g=grid: ep.periodogram(ep.Curves(*curve), "ls", g, device="cpu", threads=1)
+                stars,
+                lambda *curve, g=grid: ep.periodogram(
+                    ep.Curves(*curve), "ls", g, device="cpu", threads=1
+                ),
             ),
             repeats=repeats,
         )
@@ -54,10 +58,11 @@ def threads() -> None:
     most = ep.system_info().threads
     alone = 0.0
     for count in sorted({1, *(n for n in (2, 4, 8) if n < most), most}):
-        stars = ztf(128 * count)
+        stars = ztf(64 * count)
         rate = len(stars.times) / seconds(search(stars, device="cpu", threads=count))[0]
         alone = alone or rate
-        print(f"ztf, {count:2} threads: {rate:7,.0f} curves a second ({rate / alone / count:.0%} efficient)")
+        efficiency = rate / alone / count
+        print(f"ztf, {count:2} threads: {rate:7,.0f} curves a second ({efficiency:.0%} efficient)")
 
 
 def gpu() -> None:

@@ -23,7 +23,8 @@ epicycle::CurveBuffer survey(int count, double fewest, double most) {
   };
   epicycle::CurveBuffer curves;
   for (int star = 0; star < count; ++star) {
-    const auto points = static_cast<std::size_t>(std::lround(fewest * std::pow(most / fewest, uniform(0, 1))));
+    const auto points =
+        static_cast<std::size_t>(std::lround(fewest * std::pow(most / fewest, uniform(0, 1))));
     const double season = uniform(0, 365);
     const double frequency = std::pow(10, uniform(-1.5, 1.5));
     const double amplitude = uniform(0.03, 0.4) * (star % 2);
@@ -49,7 +50,8 @@ epicycle::CurveBuffer survey(int count, double fewest, double most) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 5) throw std::invalid_argument("give DEVICE CURVES FEWEST_POINTS MOST_POINTS [THREADS]");
+  if (argc < 5)
+    throw std::invalid_argument("give DEVICE CURVES FEWEST_POINTS MOST_POINTS [THREADS]");
   const int count = std::stoi(argv[2]);
   const auto curves = survey(count, std::stod(argv[3]), std::stod(argv[4]));
   epicycle::Options options;

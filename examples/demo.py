@@ -2,13 +2,16 @@
 
 import time
 
-import numpy as np
-
 import epicycle as ep
+import numpy as np
 from epicycle import simulate
 
 system = ep.system_info()
-where = system.gpus[0].name if system.gpus else f"{system.threads} CPU threads ({system.instruction_set})"
+where = (
+    system.gpus[0].name
+    if system.gpus
+    else f"{system.threads} CPU threads ({system.instruction_set})"
+)
 stars = simulate.survey(10_000 if system.gpus else 400, seed=1)
 curves = stars.curves()
 grid = ep.Grid(start=0.001, step=1 / 6000, size=1_727_994)  # Periods from 5 minutes to 1,000 days.

@@ -76,7 +76,7 @@ struct PeriodogramShape {
 
 /// Throws if that many values of `value_bytes` each cannot fit in memory.
 PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& frequencies,
-                              const Options& options = {}, int value_bytes = sizeof(double));
+                                   const Options& options = {}, int value_bytes = sizeof(double));
 
 /// The statistic at every trial; an AutoGrid means automatic_grid(). Masked trials and the rows of
 /// bad curves are NaN.

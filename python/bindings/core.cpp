@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "epicycle/epicycle.hpp"
+#include "gather.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -81,7 +82,8 @@ nb::dict to_columns(Peaks&& peaks) {
 
 void bind_devices(nb::module_& m) {
   nb::exception<DeviceError>(m, "DeviceError", PyExc_RuntimeError);  // NOLINT(bugprone-*)
-  m.def("resolve_device", [](std::string_view name) { return Device::parse(name).resolved().name(); });
+  m.def("resolve_device",
+        [](std::string_view name) { return Device::parse(name).resolved().name(); });
   m.def("system_info", [] {
     const SystemInfo info = system_info();
     nb::list gpus;
@@ -119,8 +121,8 @@ void bind_inputs(nb::module_& m) {
            [](Options* self, int peaks, const std::vector<std::pair<double, double>>& masks,
               std::vector<double> derivatives, double thin, Engine engine, std::string_view device,
               int threads) {
-             Options options{peaks, {}, std::move(derivatives), thin, engine,
-                             {Device::parse(device), threads, {}}};
+             Options options{peaks, {},     std::move(derivatives),
+                             thin,  engine, {Device::parse(device), threads, {}}};
              for (const auto& [low, high] : masks) options.masks.push_back({low, high});
              new (self) Options(std::move(options));
            });
@@ -130,7 +132,8 @@ template <class T>
 void fill_periodogram(const HeldCurves& held, const Method& method, const HeldFrequencies& grid,
                       const Options& options, nb::handle progress, const Output<T>& out) {
   watched(options, progress, [&](const Options& chosen) {
-    periodogram(held.curves(), method, frequencies_of(grid), chosen, std::span(out.data(), out.size()));
+    periodogram(held.curves(), method, frequencies_of(grid), chosen,
+                std::span(out.data(), out.size()));
   });
 }
 
@@ -160,7 +163,7 @@ void bind_searches(nb::module_& m) {
       },
       "curves"_a, "methods"_a, "grid"_a, "options"_a, "progress"_a.none());
   m.def("periodogram_shape", [](const HeldCurves& held, const HeldFrequencies& grid,
-                               const Options& options, int value_bytes) {
+                                const Options& options, int value_bytes) {
     const auto shape = periodogram_shape(held.curves(), frequencies_of(grid), options, value_bytes);
     return nb::make_tuple(shape.curves, shape.derivatives, shape.trials);
   });
@@ -174,6 +177,8 @@ void bind_searches(nb::module_& m) {
 
 NB_MODULE(_core, m) {
   m.attr("__version__") = EPICYCLE_VERSION;
+  m.def("lengths", bindings::lengths);
+  m.def("concatenate", bindings::concatenate, "arrays"_a, "out"_a.noconvert());
   bind_devices(m);
   bind_methods(m);
   bind_inputs(m);

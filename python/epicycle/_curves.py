@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -43,25 +43,27 @@ class Curves:
         if not _is_batch(values):
             if _is_batch(times) and len(times) > 0:
                 raise ValueError("Curves: the times are several curves', but the values only one's")
-            times, values, errors, bands = [times], [values], [errors], [bands]
+            times, values = [times], [values]
+            errors, bands = (None if each is None else [each] for each in (errors, bands))
             ids = None if ids is None else np.atleast_1d(ids)
         count = len(values)
-        value = _converted(values, lambda part: numbers(part, "Curves: values"))
-        lengths = _lengths(value, "values")
-        time = _converted(_per_curve(times, count, "times"), lambda t: days(t, "Curves: times"))
-        error = _errors(_per_curve(errors, count, "errors"), values, lengths)
-        band = _bands(_per_curve(bands, count, "bands"), lengths)
-        for name, parts in (("times", time), ("errors", error), ("bands", band)):
-            if parts is not None:
-                _check_lengths(_lengths(parts, name), lengths, name)
-        self._adopt(
-            np.concatenate([[0], np.cumsum(lengths)]),
-            _joined(time),
-            _joined(value),
-            None if error is None else _joined(error),
-            None if band is None else _joined_labels(band),
-            ids,
-        )
+        values = list(values)
+        value, lengths = _flattened(values, "values", lambda _, y: numbers(y, "Curves: values"))
+
+        def to_errors(index: int, error: Any) -> Floats:
+            plain = numbers(
+                1.0 if error is None else error, "Curves: errors", unit_of(values[index])
+            )
+            return np.full(lengths[index], plain) if plain.ndim == 0 else plain
+
+        times = _per_curve(times, count, "times")
+        time, _ = _flattened(times, "times", lambda _, t: days(t, "Curves: times"), lengths)
+        error = band = None
+        if errors is not None:
+            error, _ = _flattened(_per_curve(errors, count, "errors"), "errors", to_errors, lengths)
+        if bands is not None:
+            band = _labels(_per_curve(bands, count, "bands"), lengths)
+        self._adopt(np.concatenate([[0], np.cumsum(lengths)]), time, value, error, band, ids)
 
     @classmethod
     def from_offsets(
@@ -152,10 +154,12 @@ def _is_batch(data: Any) -> bool:
 
 
 def _is_array(data: Any) -> bool:
-    return isinstance(data, (list, tuple)) or getattr(data, "ndim", 0) > 0 or hasattr(data, "to_numpy")
+    return (
+        isinstance(data, (list, tuple)) or getattr(data, "ndim", 0) > 0 or hasattr(data, "to_numpy")
+    )
 
 
-def _per_curve(data: Any, count: int, name: str) -> Sequence[Any]:
+def _per_curve(data: Any, count: int, name: str) -> list[Any]:
     """One entry per curve: a list gives its own, and anything else is shared by all."""
     if _is_batch(data):
         if len(data) != count:
@@ -165,20 +169,29 @@ def _per_curve(data: Any, count: int, name: str) -> Sequence[Any]:
     return list(data)
 
 
-def _converted(parts: Any, convert: Callable[[Any], Floats]) -> list[Floats]:
-    # Survey batches are plain arrays by the hundred thousand, and need no call each.
-    return [
-        part if type(part) is np.ndarray and part.dtype.kind == "f" else convert(part)
-        for part in parts
-    ]
-
-
-def _lengths(parts: Sequence[NDArray[Any]], name: str) -> NDArray[np.int64]:
-    lengths = np.array([len(part) if part.ndim == 1 else -1 for part in parts], dtype=np.int64)
-    if (lengths < 0).any():
-        index = int(lengths.argmin())
-        raise ValueError(f"Curves: curve {index} has {name} of shape {parts[index].shape}, not 1-D")
-    return lengths
+def _flattened(
+    parts: list[Any],
+    name: str,
+    convert: Callable[[int, Any], Floats],
+    expected: NDArray[np.int64] | None = None,
+) -> tuple[Floats, NDArray[np.int64]]:
+    """The parts end to end, and their lengths. Plain float64 arrays cost no Python call each."""
+    lengths = np.full(len(parts), -1, dtype=np.int64)
+    if set(map(type, parts)) == {np.ndarray}:
+        _core.lengths(parts, lengths)
+    parts = parts.copy()
+    for index in np.flatnonzero(lengths < 0).tolist():
+        part = convert(index, parts[index])
+        if part.ndim != 1:
+            raise ValueError(f"Curves: curve {index} has {name} of shape {part.shape}, not 1-D")
+        parts[index], lengths[index] = _packed(part), len(part)
+    if expected is not None:
+        _check_lengths(lengths, expected, name)
+    if len(parts) == 1:
+        return parts[0], lengths
+    flat = np.empty(lengths.sum())
+    _core.concatenate(parts, flat)
+    return flat, lengths
 
 
 def _check_lengths(lengths: NDArray[np.int64], expected: NDArray[np.int64], name: str) -> None:
@@ -187,41 +200,18 @@ def _check_lengths(lengths: NDArray[np.int64], expected: NDArray[np.int64], name
         raise ValueError(f"Curves: curve {i} has {expected[i]} values but {lengths[i]} {name}")
 
 
-def _errors(errors: Sequence[Any], values: Any, lengths: NDArray[np.int64]) -> list[Floats] | None:
-    if all(error is None for error in errors):
-        return None
-
-    def convert(error: Any, value: Any, length: int) -> Floats:
-        plain = numbers(1.0 if error is None else error, "Curves: errors", unit_of(value))
-        return np.full(length, plain) if plain.ndim == 0 else plain
-
-    return [
-        error if type(error) is np.ndarray and error.ndim and error.dtype.kind == "f"
-        else convert(error, value, length)
-        for error, value, length in zip(errors, values, lengths, strict=True)
-    ]
-
-
-def _bands(bands: Sequence[Any], lengths: NDArray[np.int64]) -> list[NDArray[Any]] | None:
-    missing = [band is None for band in bands]
-    if all(missing):
-        return None
-    if any(missing):
-        raise ValueError(f"Curves: curve {missing.index(True)} has no bands, but others do")
-    return [
+def _labels(bands: list[Any], lengths: NDArray[np.int64]) -> Any:
+    """Each point's band, from an array or a single name for each curve."""
+    if any(band is None for band in bands):
+        raise ValueError("Curves: give bands for every curve or for none")
+    parts = [
         np.asanyarray(band) if np.ndim(band) else np.full(length, band)
         for band, length in zip(bands, lengths, strict=True)
     ]
-
-
-def _joined(parts: Sequence[Floats]) -> Floats:
-    if len(parts) <= 1:
-        return parts[0] if parts else np.empty(0)
-    return np.concatenate(parts, dtype=np.float64)
-
-
-def _joined_labels(parts: Sequence[NDArray[Any]]) -> Any:
-    filled = [part for part in parts if part.size] or parts  # An empty list's dtype is float.
+    _check_lengths(np.array([part.size for part in parts], dtype=np.int64), lengths, "bands")
+    filled = [part for part in parts if part.size]  # An empty list's dtype is float.
+    if not filled:
+        return None
     masked = any(isinstance(part, np.ma.MaskedArray) for part in filled)
     return np.ma.concatenate(filled) if masked else np.concatenate(filled)
 
@@ -239,7 +229,7 @@ def _band_codes(labels: Any) -> tuple[NDArray[np.int32], tuple[Any, ...]]:
 
 
 def _packed(array: Floats) -> Floats:
-    return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+    return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
 
 
 def _id_array(ids: Any) -> NDArray[Any]:
@@ -252,7 +242,9 @@ def _id_array(ids: Any) -> NDArray[Any]:
 
 def _checked_offsets(offsets: NDArray[Any], points: int) -> NDArray[np.int64]:
     if offsets.ndim != 1 or offsets.size == 0 or offsets.dtype.kind not in "iu":
-        raise ValueError("Curves: offsets must be a 1-D array of integers, one more than the curves")
+        raise ValueError(
+            "Curves: offsets must be a 1-D array of integers, one more than the curves"
+        )
     if offsets[0] < 0 or offsets[-1] > points or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"Curves: offsets must rise within 0 to {points}, the number of points")
     return np.ascontiguousarray(offsets, dtype=np.int64)

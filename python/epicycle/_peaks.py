@@ -49,7 +49,9 @@ class Peaks:
 
     def __repr__(self) -> str:
         good = np.count_nonzero(self.status == "ok")
-        return f"<Peaks: {self.method!r}, {len(self)} curves ({good} ok), {self.score.shape[1]} each>"
+        return (
+            f"<Peaks: {self.method!r}, {len(self)} curves ({good} ok), {self.score.shape[1]} each>"
+        )
 
     def to_arrow(self) -> pa.Table:
         """A row for each peak. A curve without peaks gets one row, for its status."""

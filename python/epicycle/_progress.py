@@ -34,6 +34,8 @@ def _rich_bar(description: str) -> Iterator[Report]:
 
     console = Console(file=sys.stderr)
     visible = console.is_terminal or console.is_jupyter
-    with Progress(console=console, transient=True, disable=not visible, redirect_stdout=False) as bar:
+    with Progress(
+        console=console, transient=True, disable=not visible, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(description, total=1)
         yield lambda done: bar.update(task, completed=done)

@@ -20,7 +20,11 @@ _STATUSES = np.array(_core.STATUSES)
 
 @overload
 def search(
-    curves: Curves, method: str | Method = ..., grid: GridLike = ..., peaks: int = ..., **options: Any
+    curves: Curves,
+    method: str | Method = ...,
+    grid: GridLike = ...,
+    peaks: int = ...,
+    **options: Any,
 ) -> Peaks: ...
 @overload
 def search(
@@ -126,11 +130,19 @@ def _checked(curves: object) -> _core.Curves:
 
 
 def _options(
-    peaks: int, masks: Any, derivatives: Any, thin: Any, engine: str, device: str, threads: int | None
+    peaks: int,
+    masks: Any,
+    derivatives: Any,
+    thin: Any,
+    engine: str,
+    device: str,
+    threads: int | None,
 ) -> _core.Options:
     if threads is not None and integer(threads, "threads") < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
-    drifts = [0.0] if derivatives is None else numbers(derivatives, "period_derivatives", "").ravel()
+    drifts = (
+        [0.0] if derivatives is None else numbers(derivatives, "period_derivatives", "").ravel()
+    )
     if len(drifts) == 0:
         raise ValueError("period_derivatives is empty")
     return _core.Options(
@@ -146,7 +158,9 @@ def _options(
 
 def _mask_pairs(masks: Any) -> list[list[float]]:
     try:
-        return [[scalar(per_day(end, "masks"), "masks") for end in (low, high)] for low, high in masks]
+        return [
+            [scalar(per_day(end, "masks"), "masks") for end in (low, high)] for low, high in masks
+        ]
     except (TypeError, ValueError) as error:
         raise ValueError(f"masks must be a list of (low, high) frequencies ({error})") from None
 

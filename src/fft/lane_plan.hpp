@@ -18,7 +18,8 @@ class LanePlan {
 
   [[nodiscard]] int size() const { return size_; }
 
-  /// For each pass in turn, of n points: exp(2πi r j / n) for j < n/4 and, within that, r = 1, 2, 3.
+  /// For each pass in turn, of n points: exp(2πi r j / n) for j < n/4 and, within that, r = 1,
+  /// 2, 3.
   [[nodiscard]] const Complex<T>* twiddles() const { return twiddles_.data(); }
 
   /// Which output the transform leaves at `slot`.

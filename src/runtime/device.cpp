@@ -37,8 +37,8 @@ Device Device::resolved() const {
   }
   if (gpus.empty()) throw DeviceError(describe("device ", name(), " is unavailable: ", why_none));
   if (std::ranges::find(gpus, index, &Gpu::index) == gpus.end()) {
-    throw DeviceError(describe("device ", name(), " is unavailable: the last usable GPU is cuda:",
-                               gpus.back().index));
+    throw DeviceError(describe("device ", name(),
+                               " is unavailable: the last usable GPU is cuda:", gpus.back().index));
   }
   return *this;
 }

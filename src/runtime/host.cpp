@@ -51,7 +51,7 @@ const char* name_of(Isa isa) {
 }
 
 Isa host_isa() {
-  const char* cap = std::getenv("EPICYCLE_ISA");
+  const char* cap = std::getenv("EPICYCLE_ISA");  // NOLINT(concurrency-mt-unsafe)
   if (cap == nullptr || *cap == '\0') return widest_isa();
   for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512}) {
     if (std::string_view(cap) == name_of(isa)) return std::min(isa, widest_isa());

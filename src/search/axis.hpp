@@ -10,7 +10,7 @@ namespace epicycle::periods {
 /// One curve's trial frequencies: a regular grid or a list, less the masks.
 struct Axis {
   double start;  ///< For a list, its highest frequency.
-  double step;  ///< For a list, its widest spacing.
+  double step;   ///< For a list, its widest spacing.
   std::int64_t size;
   const double* list;  ///< Null for a regular grid.
   const Mask* masks;   ///< Sorted and disjoint.

@@ -48,7 +48,8 @@ Job::Job(const char* caller, const Curves& curves, std::span<const Method> metho
   if (derivatives_.empty()) derivatives_.push_back(0);
 
   const Device device = options.execution.device.resolved();
-  backend_ = device.kind == Device::Kind::cuda ? cuda_backend(device.index, trials_) : cpu_backend();
+  backend_ =
+      device.kind == Device::Kind::cuda ? cuda_backend(device.index, trials_) : cpu_backend();
 
   for (std::int64_t i = 0; i < curves.size(); ++i) {
     if (spans_.empty() || spans_.back().seconds >= backend_->machine().chunk_seconds ||

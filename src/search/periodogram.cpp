@@ -51,7 +51,7 @@ void fill_periodogram(const Curves& curves, const Method& method, const Frequenc
 }  // namespace
 
 PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& frequencies,
-                              const Options& options, int value_bytes) {
+                                   const Options& options, int value_bytes) {
   const std::int64_t trials = trials_in(shared_by_all(curves, frequencies));
   const auto derivatives = std::max<std::int64_t>(1, std::ssize(options.period_derivatives));
   const double gigabytes = 1e-9 * static_cast<double>(curves.size()) *
@@ -59,7 +59,8 @@ PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& freq
   const double available = 1e-9 * static_cast<double>(host_memory());
   require(gigabytes <= available, "periodogram: ", curves.size(), " curves on ",
           derivatives * trials, " trials need ", std::ceil(gigabytes), " GB, and there are only ",
-          std::floor(available * 10) / 10, " GB of memory. search() finds the peaks without holding a spectrum");
+          std::floor(available * 10) / 10,
+          " GB of memory. search() finds the peaks without holding a spectrum");
   return {curves.size(), derivatives, trials};
 }
 

@@ -26,8 +26,8 @@ double highest_frequency(const Task& task) {
 
 /// Float32 would leave too many trials in doubt.
 bool needs_float64(const Task& task) {
-  constexpr int kMostSummands = 1 << 15;    // The error bound allows for this much rounding.
-  constexpr double kFinestSampling = 32;    // Trials per peak width that float32 can tell apart.
+  constexpr int kMostSummands = 1 << 15;     // The error bound allows for this much rounding.
+  constexpr double kFinestSampling = 32;     // Trials per peak width that float32 can tell apart.
   constexpr double kFewestEffective = 1.01;  // One point has nearly all the weight.
   return task.curve.size > kMostSummands || task.curve.effective_points < kFewestEffective ||
          task.axis.step * task.curve.baseline * kFinestSampling < 1;
@@ -47,9 +47,12 @@ Scan direct_scan(const Task& task, const Machine& machine) {
   const int at_once = machine.direct_trials_at_once;
   const double per_trial = machine.direct_per_point * (task.curve.size + kSolveInPoints);
   const double rounding = 2 * kEpsilon * (4 + std::sqrt(task.curve.size));
-  return {Engine::direct, Precision::float64,
-          0,              at_once,
-          rounding,       per_trial * static_cast<double>(round_up(task.count, at_once))};
+  return {Engine::direct,
+          Precision::float64,
+          0,
+          at_once,
+          rounding,
+          per_trial * static_cast<double>(round_up(task.count, at_once))};
 }
 
 Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, int log_cells) {
@@ -57,11 +60,15 @@ Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, i
   const int cells = 1 << log_cells;
   const int block = costs.tiles_at_once * nufft::modes_of_tile(cells);
   // Once the grids outgrow the nearest cache, every doubling costs more than its one pass.
-  const double passes = log_cells + 3 * std::max(0, log_cells - costs.cached_log_cells);
+  const double passes = log_cells + 1.5 * std::max(0, log_cells - costs.cached_log_cells);
   const double transforms = 2 + task.curve.band_count;
   const double per_block =
       transforms * costs.per_cell * cells * passes + 3 * costs.per_point * task.curve.size;
-  return {Engine::nufft, precision, log_cells, block, bend_error(task, block / 2.0),
+  return {Engine::nufft,
+          precision,
+          log_cells,
+          block,
+          bend_error(task, block / 2.0),
           per_block * static_cast<double>(ceil_div(task.count, block))};
 }
 
@@ -79,7 +86,8 @@ void plan_scan(Task& task, const Machine& machine, Engine engine, Precision prec
          ++log_cells) {
       const Scan scan = nufft_scan(task, machine, precision, log_cells);
       const bool forced = engine == Engine::nufft && best.engine != engine;
-      if (scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds)) best = scan;
+      if (scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds))
+        best = scan;
     }
   }
   if (best.engine == Engine::nufft && task.screening.peaks > 0) {
@@ -89,7 +97,8 @@ void plan_scan(Task& task, const Machine& machine, Engine engine, Precision prec
 
   // So far `part_trials` is what the engine takes at once.
   const auto blocks = static_cast<double>(ceil_div(task.count, best.part_trials));
-  const double parts = std::clamp<double>(std::round(best.seconds / machine.part_seconds), 1, kMostParts);
+  const double parts =
+      std::clamp<double>(std::round(best.seconds / machine.part_seconds), 1, kMostParts);
   best.part_trials *= static_cast<int>(std::ceil(blocks / parts));
   task.scan = best;
 }
@@ -98,8 +107,10 @@ int longest_task(const Task& task, const Machine& machine) {
   double limit = task.screening.peaks > 0 ? kLongestTask : kLongestStoredTask;
   if (task.derivative != 0) limit = kLongestBentTask;
   const double timely = task.count * (machine.task_seconds / task.scan.seconds);
-  const auto parts = static_cast<std::int64_t>(timely < limit ? timely : limit) / task.scan.part_trials;
-  return static_cast<int>(std::min<double>(limit, static_cast<double>(std::max<std::int64_t>(parts, 1) * task.scan.part_trials)));
+  const auto parts =
+      static_cast<std::int64_t>(timely < limit ? timely : limit) / task.scan.part_trials;
+  return static_cast<int>(std::min<double>(
+      limit, static_cast<double>(std::max<std::int64_t>(parts, 1) * task.scan.part_trials)));
 }
 
 void plan_screening(Task& task, const Machine& machine) {

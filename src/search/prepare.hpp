@@ -82,7 +82,7 @@ class Preparer {
   std::vector<Point> points_;
   double first_time_ = 0;
   double last_time_ = 0;
-  Curve sampling_{};      ///< All but the values, once written.
+  Curve sampling_{};       ///< All but the values, once written.
   double unit_error_ = 0;  ///< The error of a point with weight 1.
 };
 

@@ -31,12 +31,17 @@ bool precedes(const FoundPeak& a, const FoundPeak& b) {
 class ChunkSearch {
  public:
   ChunkSearch(const Job& job, const Chunk& chunk, int peaks)
-      : job_(job), chunk_(chunk), peaks_(peaks), pools_(chunk.rows.size()), moments_(chunk.tasks.size()) {}
+      : job_(job),
+        chunk_(chunk),
+        peaks_(peaks),
+        pools_(chunk.rows.size()),
+        moments_(chunk.tasks.size()) {}
 
   void run(Worker& worker) {
     // From here on a task's index is that of the chunk's task which it descends from.
     std::vector<Task> pending = chunk_.tasks;
-    for (std::size_t i = 0; i < pending.size(); ++i) pending[i].index = static_cast<std::int64_t>(i);
+    for (std::size_t i = 0; i < pending.size(); ++i)
+      pending[i].index = static_cast<std::int64_t>(i);
     std::vector<Task> tasks;
     std::vector<Outcome> outcomes;
     std::vector<Peak> peaks;
@@ -107,7 +112,8 @@ class ChunkSearch {
       job_.plan(task, Precision::float64);
       pending.push_back(task);
     } else {
-      const std::int64_t length = ceil_div(task.count, ceil_div(2LL * outcome.listed, screening.room));
+      const std::int64_t length =
+          ceil_div(task.count, ceil_div(2LL * outcome.listed, screening.room));
       for (std::int64_t first = 0; first < task.count; first += length) {
         Task& piece = pending.emplace_back(task);
         piece.first += first;
@@ -133,7 +139,8 @@ class ChunkSearch {
       result.frequency[at] = ranked[rank].frequency;
       result.score[at] = reported(task.statistic, task.curve, ceiling);
       result.period_derivative[at] = ranked[rank].derivative;
-      if (moments.count > 1 && deviation > 0) result.significance[at] = (ceiling - mean) / deviation;
+      if (moments.count > 1 && deviation > 0)
+        result.significance[at] = (ceiling - mean) / deviation;
     }
   }
 
@@ -146,7 +153,13 @@ class ChunkSearch {
 
 Peaks empty_result(std::int64_t curves, int peaks) {
   const std::vector<double> missing(curves * peaks, kNaN);
-  return {curves,  peaks,   missing, missing, missing, missing, std::vector<Status>(curves),
+  return {curves,
+          peaks,
+          missing,
+          missing,
+          missing,
+          missing,
+          std::vector<Status>(curves),
           std::vector<std::int64_t>(curves)};
 }
 

@@ -63,7 +63,7 @@ struct Scan {
 
 /// Which local maxima a search confirms (peaks/shortlist.hpp).
 struct Screening {
-  int peaks;  ///< 0 for a periodogram.
+  int peaks;            ///< 0 for a periodogram.
   float keep;           ///< The share of its height that a peak has at least, at its best trial.
   std::uint32_t room;   ///< Candidates that the shortlist can hold.
   std::uint32_t worth;  ///< Candidates beyond which a float64 scan is cheaper than confirming.
@@ -92,6 +92,12 @@ struct Task {
   [[nodiscard]] EPICYCLE_INLINE int part_end(int part) const {
     return smaller(count, (part + 1) * scan.part_trials);
   }
+};
+
+/// A float64 score.
+struct Exact {
+  double score;
+  bool fragile;  ///< The fit is so nearly singular that the score hangs on rounding.
 };
 
 /// A score from a scan. The true one lies within `error` of it, which may be infinite.

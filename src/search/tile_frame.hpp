@@ -9,23 +9,23 @@ namespace epicycle::periods {
 
 /// Where a curve's points fall on a tile's cells.
 ///
-/// A point's position is its phase step. On a grid with n trials per peak width the points fill only
-/// the first 1/n of the cells, and the rest need not be cleared or read. To keep the first point's
-/// taps from wrapping to the far end, all positions move up by half a kernel: that is a change of
-/// epoch, which no score depends on.
+/// A point's position is its phase step. On a grid with n trials per peak width the points fill
+/// only the first 1/n of the cells, and the rest need not be cleared or read. To keep the first
+/// point's taps from wrapping to the far end, all positions move up by half a kernel: that is a
+/// change of epoch, which no score depends on.
 struct TileFrame {
   double span;  ///< In cells, at the first harmonic.
   int cells;
   int half_kernel;
 
   EPICYCLE_INLINE TileFrame(const Task& task, int log_cells, int taps)
-      : cells(1 << log_cells),
-        half_kernel(taps / 2) {
-    span = cells * (task.derivative == 0 ? smaller(1.0, task.axis.step * task.curve.baseline) : 1.0);
+      : cells(1 << log_cells), half_kernel(taps / 2) {
+    span =
+        cells * (task.derivative == 0 ? smaller(1.0, task.axis.step * task.curve.baseline) : 1.0);
   }
 
   EPICYCLE_INLINE static constexpr Turns shift(int log_cells, int taps) {
-    return Turns(taps / 2) << (64 - log_cells);
+    return static_cast<Turns>(taps / 2) << (64 - log_cells);
   }
 
   /// How many cells the points touch. Above `cells`, they wrap.

@@ -107,9 +107,11 @@ bool Trials::take_as_lattice(std::span<const double> list, bool allow_gaps) {
   constexpr double kLeastFilled = 0.25;
   if (list.size() < 3) return false;
   double narrowest = kInfinity;
-  for (std::size_t i = 1; i < list.size(); ++i) narrowest = std::min(narrowest, list[i] - list[i - 1]);
+  for (std::size_t i = 1; i < list.size(); ++i)
+    narrowest = std::min(narrowest, list[i] - list[i - 1]);
   double steps = 0;
-  for (std::size_t i = 1; i < list.size(); ++i) steps += std::rint((list[i] - list[i - 1]) / narrowest);
+  for (std::size_t i = 1; i < list.size(); ++i)
+    steps += std::rint((list[i] - list[i - 1]) / narrowest);
   const auto given = static_cast<double>(list.size() - 1);
   if (given < (allow_gaps ? kLeastFilled : 1) * steps) return false;
 
@@ -143,7 +145,8 @@ Axis Trials::axis_for(const Preparer& preparer) const {
     const double spacing = rule_->min_period ? 0 : preparer.even_spacing();
     grid = grid_by_rule(*rule_, {preparer.points(), preparer.baseline()}, spacing);
   }
-  const double top = grid.start + (list_.empty() ? grid.step * static_cast<double>(grid.size - 1) : 0);
+  const double top =
+      grid.start + (list_.empty() ? grid.step * static_cast<double>(grid.size - 1) : 0);
   if (!(top * preparer.baseline() < kMostCycles)) grid.size = 0;
   return axis_of(grid);
 }

@@ -18,17 +18,15 @@ include(GoogleTest)
 gtest_discover_tests(epicycle_tests DISCOVERY_MODE PRE_TEST)
 
 # Installs the library, then builds and runs the example as a project of its own.
-if(NOT SKBUILD)
-  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
-  add_test(NAME install
-    COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
-  add_test(NAME example_against_the_installed_library
-    COMMAND ${CMAKE_CTEST_COMMAND}
-      --build-and-test ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR}/outside
-      --build-generator ${CMAKE_GENERATOR} --build-makeprogram ${CMAKE_MAKE_PROGRAM}
-      --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}
-      --test-command find_period)
-  set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
-  set_tests_properties(example_against_the_installed_library PROPERTIES
-    FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "period 0.567")
-endif()
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME install
+  COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+add_test(NAME example_against_the_installed_library
+  COMMAND ${CMAKE_CTEST_COMMAND}
+    --build-and-test ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR}/outside
+    --build-generator ${CMAKE_GENERATOR} --build-makeprogram ${CMAKE_MAKE_PROGRAM}
+    --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}
+    --test-command find_period)
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(example_against_the_installed_library PROPERTIES
+  FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "period 0.567")

@@ -23,7 +23,8 @@ template <class T, int N, int Items, Direction Sign>
 void check() {
   const auto noise = uniform(2 * N, -1, 1, N);
   std::vector<Complex<T>> input(N);
-  for (int i = 0; i < N; ++i) input[i] = {static_cast<T>(noise[2 * i]), static_cast<T>(noise[2 * i + 1])};
+  for (int i = 0; i < N; ++i)
+    input[i] = {static_cast<T>(noise[2 * i]), static_cast<T>(noise[2 * i + 1])};
   const cuda::Stream stream;
   cuda::Mirror memory;
   Complex<T>* data = memory.reserve<Complex<T>>(N);

@@ -93,9 +93,12 @@ TEST_P(Search, RefusesWrongArguments) {
   const Curves overrun{offsets, three, three, {}, {}};
   std::vector<double> out(5);
   EXPECT_THROW(search(overrun, LombScargle{}, kGrid, options_), std::invalid_argument);
-  EXPECT_THROW(search(stars({9}), LombScargle{}, Grid{0, 1, kMostTrials + 1}, options_), std::invalid_argument);
-  EXPECT_THROW(periodogram(stars({9}), LombScargle{}, Grid{0, 1, kMostTrials}, options_), std::invalid_argument);
-  EXPECT_THROW(periodogram(stars({9}), LombScargle{}, kGrid, options_, std::span(out)), std::invalid_argument);
+  EXPECT_THROW(search(stars({9}), LombScargle{}, Grid{0, 1, kMostTrials + 1}, options_),
+               std::invalid_argument);
+  EXPECT_THROW(periodogram(stars({9}), LombScargle{}, Grid{0, 1, kMostTrials}, options_),
+               std::invalid_argument);
+  EXPECT_THROW(periodogram(stars({9}), LombScargle{}, kGrid, options_, std::span(out)),
+               std::invalid_argument);
   EXPECT_THROW(stars({9}).add(three, three), std::invalid_argument);
 }
 

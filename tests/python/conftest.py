@@ -1,13 +1,16 @@
 import os
 from pathlib import Path
 
+import epicycle as ep
 import pytest
 from hypothesis import HealthCheck, settings
 
-import epicycle as ep
-
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

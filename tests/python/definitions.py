@@ -1,7 +1,6 @@
 """The statistics as their definitions read, in slow NumPy, and curves to try them on."""
 
 import numpy as np
-
 from epicycle import simulate
 
 

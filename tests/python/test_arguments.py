@@ -3,12 +3,11 @@
 import subprocess
 import sys
 
+import epicycle as ep
 import numpy as np
 import pytest
 from definitions import star
 from numpy.testing import assert_array_equal
-
-import epicycle as ep
 
 T, Y, DY = star(20)
 CURVES = ep.Curves(T, Y, DY)
@@ -69,11 +68,18 @@ def test_asking_for_a_missing_gpu_is_an_error():
 def test_flat_arrays_are_not_copied_and_may_be_a_slice():
     curves = ep.Curves.from_offsets([5, 12, 20], T, Y, DY)
     assert all(map(np.shares_memory, (curves.time, curves.value, curves.error), (T, Y, DY)))
-    assert_array_equal(ep.search(curves).score[1], ep.search(ep.Curves(T[12:], Y[12:], DY[12:])).score[0])
+    assert_array_equal(
+        ep.search(curves).score[1], ep.search(ep.Curves(T[12:], Y[12:], DY[12:])).score[0]
+    )
 
 
 def test_selecting_curves_and_bands():
-    curves = ep.Curves([[1, 2], [3], [4, 5, 6]], [[1, 2], [3], [4, 5, 6]], bands=[["g", "r"], "r", list("ggi")], ids=list("abc"))
+    curves = ep.Curves(
+        [[1, 2], [3], [4, 5, 6]],
+        [[1, 2], [3], [4, 5, 6]],
+        bands=[["g", "r"], "r", list("ggi")],
+        ids=list("abc"),
+    )
     assert curves[[2, 0]].time.tolist() == [4, 5, 6, 1, 2]
     assert curves[1:].ids.tolist() == ["b", "c"]
     green = curves.in_bands("g")
@@ -109,12 +115,16 @@ def test_the_automatic_grid_follows_the_baseline_and_reaches_short_periods():
 @pytest.mark.parametrize(("cadence", "period"), [(2 / 1440, 0.004), (30 / 1440, 0.3), (1.0, 7.7)])
 def test_an_even_cadence_is_searched_up_to_its_nyquist_frequency(cadence, period):
     rng = np.random.default_rng(0)
-    t = 2458200.5 + cadence * (np.delete(np.arange(3000), np.s_[1000:1100]) + rng.normal(0, 1e-4, 2900))
+    t = 2458200.5 + cadence * (
+        np.delete(np.arange(3000), np.s_[1000:1100]) + rng.normal(0, 1e-4, 2900)
+    )
     curves = ep.Curves(t, np.sin(2 * np.pi * t / period) + rng.normal(0, 3, 2900))
     assert ep.automatic_grid(curves).frequency[-1] == pytest.approx(0.5 / cadence, rel=0.04)
     assert ep.search(curves).period[0, 0] == pytest.approx(period, rel=1e-3)
 
 
 def test_importing_needs_only_numpy():
-    script = "import sys, epicycle; print(*{'pyarrow', 'astropy', 'rich', 'typer'} & set(sys.modules))"
+    script = (
+        "import sys, epicycle; print(*{'pyarrow', 'astropy', 'rich', 'typer'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

@@ -3,11 +3,10 @@ import io
 import subprocess
 import sys
 
+import epicycle as ep
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-
-import epicycle as ep
 
 
 def run(*arguments):

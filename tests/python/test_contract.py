@@ -1,15 +1,14 @@
 """What a search promises, against exhaustive float64 scans."""
 
+import epicycle as ep
 import numpy as np
 import pytest
 from definitions import assert_same_peaks, local_maxima, lomb_scargle, star
-from hypothesis import given, settings
+from epicycle import simulate
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize_scalar
-
-import epicycle as ep
-from epicycle import simulate
 
 
 def check_contract(t, y, dy, grid, device, band=None, peaks=5, **options):
@@ -25,7 +24,9 @@ def check_contract(t, y, dy, grid, device, band=None, peaks=5, **options):
     scan = ep.periodogram(curves, "ls", trials, device="cpu", **(options | {"engine": "direct"}))
     assert score[0] >= np.nanmax(scan) - 1e-9
     assert np.all(np.diff(score) <= 0)
-    assert np.all((frequency > 0) & (frequency >= trials.min()) & (frequency <= trials.max() * (1 + 1e-15)))
+    assert np.all(
+        (frequency > 0) & (frequency >= trials.min()) & (frequency <= trials.max() * (1 + 1e-15))
+    )
     assert np.all(np.diff(np.sort(frequency)) * np.ptp(t) >= 1 - 1e-9)
     for low, high in options.get("masks", []):
         assert not np.any((frequency >= low) & (frequency <= high))
@@ -44,6 +45,9 @@ def test_no_trial_beats_the_first_peak(target, engine, points, periodic):
 
 
 @settings(max_examples=150)
+@example(
+    seed=40, points=4, sampling="even", oversampling=0.4, start=0, size=9, error_decades=1, peaks=2
+)
 @given(
     seed=st.integers(0, 10**6),
     points=st.integers(4, 150),
@@ -54,7 +58,9 @@ def test_no_trial_beats_the_first_peak(target, engine, points, periodic):
     error_decades=st.sampled_from([0, 1, 4]),
     peaks=st.sampled_from([2, 5, 40]),
 )
-def test_on_random_curves_and_grids(device, seed, points, sampling, oversampling, start, size, error_decades, peaks):
+def test_on_random_curves_and_grids(
+    device, seed, points, sampling, oversampling, start, size, error_decades, peaks
+):
     rng = np.random.default_rng(seed)
     t = {
         "random": rng.uniform(0, 200, points),
@@ -85,7 +91,9 @@ def test_the_peaks_are_the_tops_of_the_highest_lobes(device, points, periodic):
     ]
     distinct = []
     for top in sorted(tops, key=lambda top: top["fun"]):
-        if all(abs(top["trial"] + top["x"] - better["trial"] - better["x"]) >= 3 for better in distinct):
+        if all(
+            abs(top["trial"] + top["x"] - better["trial"] - better["x"]) >= 3 for better in distinct
+        ):
             distinct.append(top)
     found = ep.search(ep.Curves(t, y, dy), "ls", grid, 10, device=device)
     assert_allclose(found.score[0], [-top["fun"] for top in distinct[:10]], rtol=0, atol=1e-9)
@@ -120,7 +128,9 @@ def test_a_million_points(device):
     found = ep.search(curves, "ls", grid, 2, device=device)
     assert_allclose(found.score[0], lomb_scargle(t, y, dy, found.frequency[0]), rtol=0, atol=1e-10)
     assert found.score[0, 0] >= ep.periodogram(curves, "ls", grid, device=device).max()
-    assert found.period[0, 0] == pytest.approx(simulate.survey(2, 10**6, 10**6, 2, 300).periods[1], rel=1e-4)
+    assert found.period[0, 0] == pytest.approx(
+        simulate.survey(2, 10**6, 10**6, 2, 300).periods[1], rel=1e-4
+    )
 
 
 def test_the_ends_of_the_grid_and_of_masks_count(device):
@@ -156,7 +166,9 @@ def test_masks_bands_and_derivatives_together(target):
     t, y, dy = star(120, seed=5)
     band = np.arange(120) % 3
     options = {"masks": [(0.9, 1.1), (5.0, 9.0)], "period_derivatives": [0, 1e-9, -1e-7, 1e-4]}
-    check_contract(t, y + band, dy, ep.Grid(0.01, 1 / 900, 20_000), target, band, engine="nufft", **options)
+    check_contract(
+        t, y + band, dy, ep.Grid(0.01, 1 / 900, 20_000), target, band, engine="nufft", **options
+    )
 
 
 def test_finds_a_period_derivative(device):
@@ -164,7 +176,9 @@ def test_finds_a_period_derivative(device):
     cycles = 200.3 * (t - t[0])
     curves = ep.Curves(t, np.sin(2 * np.pi * (cycles + 1e-10 * cycles**2 / 2)))
     derivatives = np.linspace(-2e-10, 0, 5)
-    found = ep.search(curves, "ls", ep.Grid(190, 1 / 3000, 60_000), period_derivatives=derivatives, device=device)
+    found = ep.search(
+        curves, "ls", ep.Grid(190, 1 / 3000, 60_000), period_derivatives=derivatives, device=device
+    )
     assert found.period_derivative[0, 0] == derivatives[2]
     assert found.frequency[0, 0] == pytest.approx(200.3, abs=1e-8)
     assert found.score[0, 0] == pytest.approx(1, abs=1e-9)
@@ -174,7 +188,9 @@ def test_significance_is_from_the_unmasked_spectrum(target):
     curves, grid, masks = ep.Curves(*star(200)), ep.Grid(0.01, 1 / 900, 50_000), [(3.0, 20.0)]
     power = ep.periodogram(curves, "ls", grid, masks=masks, device=target)
     found = ep.search(curves, "ls", grid, masks=masks, device=target)
-    assert_allclose(found.significance, (found.score - np.nanmean(power)) / np.nanstd(power), rtol=1e-4)
+    assert_allclose(
+        found.significance, (found.score - np.nanmean(power)) / np.nanstd(power), rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize("grid", [ep.Grid(0.01, 1 / 900, 150_000), None])
@@ -201,7 +217,11 @@ def test_every_device_agrees_with_the_direct_engine(target):
 
 def test_several_methods_give_what_each_gives_alone(device):
     curves = simulate.survey(3, 30, 90, baseline=100).curves()
-    methods = ["ls", ep.LombScargle(fit_mean=False, center_data=False), ep.LombScargle(normalization="psd")]
+    methods = [
+        "ls",
+        ep.LombScargle(fit_mean=False, center_data=False),
+        ep.LombScargle(normalization="psd"),
+    ]
     for method, found in zip(methods, ep.search(curves, methods, device=device), strict=True):
         assert_same_peaks(found, ep.search(curves, method, device=device))
 

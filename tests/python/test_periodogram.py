@@ -1,12 +1,11 @@
 """Whole spectra, against Astropy and the least-squares definition."""
 
+import epicycle as ep
 import numpy as np
 import pytest
 from astropy.timeseries import LombScargle
 from definitions import lomb_scargle, star
 from numpy.testing import assert_allclose, assert_array_equal
-
-import epicycle as ep
 
 ENGINES = ["direct", "nufft"]
 
@@ -19,7 +18,9 @@ def test_matches_the_definition(target, engine, points):
     sample = slice(None, None, 1 + points // 50)
     expected = lomb_scargle(t, y, dy, grid.frequency[sample])
     for dtype, tolerance in ((np.float64, 1e-9), (np.float32, 1e-4)):
-        power = ep.periodogram(ep.Curves(t, y, dy), "ls", grid, dtype=dtype, engine=engine, device=target)
+        power = ep.periodogram(
+            ep.Curves(t, y, dy), "ls", grid, dtype=dtype, engine=engine, device=target
+        )
         assert power.dtype == dtype
         assert power.shape == (1, grid.size)
         assert_allclose(power[0, sample], expected, rtol=0, atol=tolerance)
@@ -35,7 +36,9 @@ def test_matches_astropy(device, engine, normalization, fit_mean, center_data, w
     grid = ep.Grid(0.01, 0.001, 3000)
     options = {"fit_mean": fit_mean, "center_data": center_data, "normalization": normalization}
     expected = LombScargle(t - t[0], y, dy, **options).power(grid.frequency, method="cython")
-    power = ep.periodogram(ep.Curves(t, y, dy), ep.LombScargle(**options), grid, engine=engine, device=device)
+    power = ep.periodogram(
+        ep.Curves(t, y, dy), ep.LombScargle(**options), grid, engine=engine, device=device
+    )
     assert_allclose(power[0], expected, rtol=0, atol=1e-9 * expected.max())
 
 
@@ -45,7 +48,9 @@ def test_any_step_suits_the_nufft(target, oversampling):
     grid = ep.Grid(3.1, 1 / (oversampling * np.ptp(t)), 7000)
     expected = lomb_scargle(t, y, dy, grid.frequency[::3])
     for dtype, tolerance in ((np.float64, 1e-9), (np.float32, 1e-4)):
-        power = ep.periodogram(ep.Curves(t, y, dy), "ls", grid, dtype=dtype, engine="nufft", device=target)
+        power = ep.periodogram(
+            ep.Curves(t, y, dy), "ls", grid, dtype=dtype, engine="nufft", device=target
+        )
         assert_allclose(power[0, ::3], expected, rtol=0, atol=tolerance)
 
 
@@ -62,7 +67,9 @@ def test_float32_keeps_its_accuracy_at_the_end_of_a_long_grid(device):
     grid = ep.Grid(0.001, 1 / 6000, 9_000_000)
     power = ep.periodogram(ep.Curves(t, y, dy), "ls", grid, dtype="float32", device=device)
     sample = np.r_[0 : grid.size : 9973, grid.size - 1]
-    assert_allclose(power[0, sample], lomb_scargle(t, y, dy, grid.frequency[sample]), rtol=0, atol=1e-4)
+    assert_allclose(
+        power[0, sample], lomb_scargle(t, y, dy, grid.frequency[sample]), rtol=0, atol=1e-4
+    )
 
 
 def test_a_million_points(device):
@@ -70,7 +77,9 @@ def test_a_million_points(device):
     grid = ep.Grid(0.01, 1 / 1500, 200_000)
     power = ep.periodogram(ep.Curves(t, y, dy), "ls", grid, device=device)[0]
     sample = np.array([0, 1485, power.argmax(), grid.size - 1])
-    assert_allclose(power[sample], lomb_scargle(t, y, dy, grid.frequency[sample]), rtol=0, atol=1e-9)
+    assert_allclose(
+        power[sample], lomb_scargle(t, y, dy, grid.frequency[sample]), rtol=0, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -96,10 +105,14 @@ def test_masks_and_derivatives(target):
     masked = ((f >= 0.75) & (f <= 1.25)) | (f >= 8)
     for row, derivative in zip(power[0], derivatives, strict=True):
         assert_array_equal(np.isnan(row), masked)
-        assert_allclose(row[~masked], lomb_scargle(t, y, dy, f[~masked], derivative=derivative), atol=1e-9)
+        assert_allclose(
+            row[~masked], lomb_scargle(t, y, dy, f[~masked], derivative=derivative), atol=1e-9
+        )
 
 
 def test_without_a_grid_the_trials_are_the_automatic_grids(device):
     curves = ep.Curves(*zip(star(30, baseline=20), star(50, baseline=40), strict=True))
     power = ep.periodogram(curves, device=device)
-    assert_array_equal(power, ep.periodogram(curves, "ls", ep.automatic_grid(curves), device=device))
+    assert_array_equal(
+        power, ep.periodogram(curves, "ls", ep.automatic_grid(curves), device=device)
+    )

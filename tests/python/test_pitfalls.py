@@ -8,15 +8,14 @@ import threading
 import warnings
 
 import astropy.units as u
+import epicycle as ep
 import numpy as np
 import pytest
 from astropy.table import MaskedColumn
 from astropy.time import Time
 from definitions import assert_same_peaks, lomb_scargle, star
-from numpy.testing import assert_allclose, assert_array_equal
-
-import epicycle as ep
 from epicycle import simulate
+from numpy.testing import assert_allclose, assert_array_equal
 
 GRID = ep.Grid(0.01, 1 / 900, 30_000)
 
@@ -34,7 +33,9 @@ def test_more_than_two_billion_trials_in_a_batch(device):
     curves = simulate.survey(1300, 40, 40, seed=1).curves()
     grid = ep.Grid(0.001, 1 / 6000, 1_700_000)
     found = ep.search(curves, "ls", grid, device=device)
-    assert_array_equal(found.frequency[-1], ep.search(curves[-1], "ls", grid, device=device).frequency[0])
+    assert_array_equal(
+        found.frequency[-1], ep.search(curves[-1], "ls", grid, device=device).frequency[0]
+    )
 
 
 def test_more_than_two_billion_trials_for_one_curve(device):
@@ -42,7 +43,9 @@ def test_more_than_two_billion_trials_for_one_curve(device):
     grid = ep.Grid(0.001, 1 / 3000, 2**31 + 100_000)
     frequency = grid.start + grid.step * (grid.size - 50.3)
     curves = ep.Curves(t, np.sin(2 * np.pi * (frequency * t % 1)))
-    assert ep.search(curves, "ls", grid, 1, device=device).frequency[0, 0] == pytest.approx(frequency, abs=1e-7)
+    assert ep.search(curves, "ls", grid, 1, device=device).frequency[0, 0] == pytest.approx(
+        frequency, abs=1e-7
+    )
 
 
 @pytest.mark.parametrize(("mean", "amplitude"), [(17, 1e-3), (1e6, 1), (1e250, 1e245), (0, 1e-250)])
@@ -95,7 +98,9 @@ def test_zero_frequency_is_never_the_best(device):
 def test_psd_is_half_the_drop_in_chi_squared(device):
     t, y, dy = star(400, periodic=False)
     psd = ep.LombScargle(normalization="psd")
-    plain, halved, weighted = ep.periodogram(ep.Curves(t, [y] * 3, [1.0, 0.5, dy]), psd, GRID, device=device)
+    plain, halved, weighted = ep.periodogram(
+        ep.Curves(t, [y] * 3, [1.0, 0.5, dy]), psd, GRID, device=device
+    )
     assert_allclose(halved, 4 * plain, rtol=1e-9, atol=1e-12)
     assert weighted.mean() == pytest.approx(1, abs=0.15)
 
@@ -104,7 +109,11 @@ def test_units_are_converted():
     t, y, dy = star(60)
     expected = ep.periodogram(ep.Curves(t, y, dy), "ls", [0.5, 1.7])
     microhertz = ([0.5, 1.7] / u.day).to(u.uHz)
-    for time in ((t - t[0]) * 24 * u.hour, Time(t, format="jd"), Time(t, format="jd") - Time(t[0], format="jd")):
+    for time in (
+        (t - t[0]) * 24 * u.hour,
+        Time(t, format="jd"),
+        Time(t, format="jd") - Time(t[0], format="jd"),
+    ):
         curves = ep.Curves(time, y * u.mag, 1000 * dy * u.mmag)
         assert_allclose(ep.periodogram(curves, "ls", microhertz), expected, atol=1e-9)
         assert_allclose(curves.error, dy)
@@ -125,11 +134,14 @@ def test_units_that_disagree_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("column", "bad"), [(c, v) for c in range(3) for v in (np.nan, np.inf, -np.inf)] + [(2, 0.0), (2, -1.0)]
+    ("column", "bad"),
+    [(c, v) for c in range(3) for v in (np.nan, np.inf, -np.inf)] + [(2, 0.0), (2, -1.0)],
 )
 def test_an_unusable_point_is_dropped(device, column, bad):
     clean = star(40)
-    spoiled = [np.insert(array, 7, bad if i == column else array[7]) for i, array in enumerate(clean)]
+    spoiled = [
+        np.insert(array, 7, bad if i == column else array[7]) for i, array in enumerate(clean)
+    ]
     found = ep.search(ep.Curves(*zip(spoiled, clean, strict=True)), device=device)
     assert_array_equal(found.frequency[0], found.frequency[1])
     assert found.points.tolist() == [40, 40]
@@ -142,7 +154,9 @@ def test_masked_points_are_dropped():
     expected = ep.search(ep.Curves(t[~hidden], y[~hidden], dy[~hidden]))
     for masked in (np.ma.array(y, mask=hidden), MaskedColumn(y, mask=hidden, unit="mag")):
         assert_same_peaks(ep.search(ep.Curves([t], [masked], [dy])), expected)
-    assert_same_peaks(ep.search(ep.Curves(t, y, dy, np.ma.array(["g"] * 40, mask=hidden))), expected)
+    assert_same_peaks(
+        ep.search(ep.Curves(t, y, dy, np.ma.array(["g"] * 40, mask=hidden))), expected
+    )
 
 
 def test_bad_curves_do_not_stop_the_batch(device):
@@ -152,7 +166,9 @@ def test_bad_curves_do_not_stop_the_batch(device):
     found = ep.search(ep.Curves(times, values), "ls", GRID, device=device)
     assert found.status.tolist() == ["too few points"] * 5 + ["constant", "no trials", "ok"]
     assert np.isnan(found.period[:-1]).all()
-    assert_array_equal(found.score[-1], ep.search(ep.Curves(t, y), "ls", GRID, device=device).score[0])
+    assert_array_equal(
+        found.score[-1], ep.search(ep.Curves(t, y), "ls", GRID, device=device).score[0]
+    )
     power = ep.periodogram(ep.Curves(times, values), "ls", GRID, device=device)
     assert np.isnan(power[:-1]).all()
     assert np.isfinite(power[-1]).all()
@@ -184,9 +200,13 @@ for size in (10**6, 2 * 10**8):
 def test_mixed_types(device):
     t = 2458200 + np.sort(np.random.default_rng(0).choice(500, 80, replace=False))
     y = np.sin(t * 0.9).astype(np.float32)
-    expected = ep.search(ep.Curves(t.astype(float), y.astype(float), np.full(80, 0.1)), device=device)
+    expected = ep.search(
+        ep.Curves(t.astype(float), y.astype(float), np.full(80, 0.1)), device=device
+    )
     assert_same_peaks(ep.search(ep.Curves(t, y, 0.1), device=device), expected)
-    assert_same_peaks(ep.search(ep.Curves(t.tolist(), y.astype(">f8"), [0.1] * 80), device=device), expected)
+    assert_same_peaks(
+        ep.search(ep.Curves(t.tolist(), y.astype(">f8"), [0.1] * 80), device=device), expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -201,10 +221,16 @@ def test_mixed_types(device):
 def test_each_power_belongs_to_the_frequency_given(target, frequencies):
     t, y, dy = star(60)
     expected = lomb_scargle(t, y, dy, frequencies)
-    assert_allclose(ep.periodogram(ep.Curves(t, y, dy), "ls", frequencies, device=target)[0], expected, atol=1e-9)
+    assert_allclose(
+        ep.periodogram(ep.Curves(t, y, dy), "ls", frequencies, device=target)[0],
+        expected,
+        atol=1e-9,
+    )
     found = ep.search(ep.Curves(t, y, dy), "ls", frequencies, 1, device=target)
     assert found.score[0, 0] >= expected.max() - 1e-12
-    assert found.score[0, 0] == pytest.approx(lomb_scargle(t, y, dy, found.frequency[0])[0], abs=1e-10)
+    assert found.score[0, 0] == pytest.approx(
+        lomb_scargle(t, y, dy, found.frequency[0])[0], abs=1e-10
+    )
 
 
 @pytest.mark.parametrize("spacing", [np.linspace, np.geomspace])
@@ -248,7 +274,9 @@ def test_workers_forked_after_a_threaded_search(device):
 
 def test_calls_from_several_threads(device):
     results = []
-    threads = [threading.Thread(target=lambda: results.append(_search_in_worker(device))) for _ in range(4)]
+    threads = [
+        threading.Thread(target=lambda: results.append(_search_in_worker(device))) for _ in range(4)
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:

@@ -2,10 +2,9 @@
 
 import csv
 
+import epicycle as ep
 import numpy as np
 import pytest
-
-import epicycle as ep
 
 
 def test_one_cepheid(data, device):

@@ -1,12 +1,11 @@
 """Tables as people save them give the same curves, or a message that names the cause."""
 
+import epicycle as ep
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
-
-import epicycle as ep
 
 ROWS = [("58000.5", "17.25", "0.02"), ("58001.25", "17.5", "0.03"), ("58003.75", "-0.125", "0.04")]
 
@@ -54,7 +53,10 @@ def read(tmp_path):
         table(header=("e_Vmag", "HJD-2400000", "Vmag"), rows=[(e, t, y) for t, y, e in ROWS]),
         table(header=("", "t", "y", "dy"), rows=[(str(i), *row) for i, row in enumerate(ROWS)]),
         table(header=("id", "t", "y", "dy"), rows=[(str(i), *row) for i, row in enumerate(ROWS)]),
-        table().replace("58000.5", "2017-09-04T12:00").replace("58001.25", "2017-09-05 06:00:00").replace("58003.75", "2017-09-07T18:00"),
+        table()
+        .replace("58000.5", "2017-09-04T12:00")
+        .replace("58001.25", "2017-09-05 06:00:00")
+        .replace("58003.75", "2017-09-07T18:00"),
     ],
 )
 def test_forms_of_one_table(read, text):
@@ -63,7 +65,7 @@ def test_forms_of_one_table(read, text):
     assert_array_equal([curves.time, curves.value, curves.error], np.array(ROWS, float).T)
 
 
-@pytest.mark.parametrize("cell", ["", "NaN", "null", "N/A", "--", ">14.2"])
+@pytest.mark.parametrize("cell", ["", "NaN", "null", "N/A", "--", ">14.2", "#DIV/0!"])
 @pytest.mark.parametrize("row", [0, 1])
 def test_a_missing_measurement_is_nan(read, cell, row):
     curves = read(table().replace(ROWS[row][1], cell))
@@ -85,6 +87,7 @@ def test_a_missing_measurement_is_nan(read, cell, row):
         (table(header=("time", "mag", "mag")), "value could be any of the columns"),
         (table(header=("a", "b", "c")), "choose it with --time .* from: a, b, c"),
         (table(header=None, rows=[("1", *row) for row in ROWS]), "no header, and 4 column"),
+        ("id,t,y\nA,1,2\n#12,3,4\n", "line 3 could be a comment or a row for '#12'"),
         (b"PAR1 and then nothing", "star.txt: .*Parquet"),
     ],
 )
@@ -102,7 +105,9 @@ def test_columns_can_be_named_or_numbered(read):
 
 def test_ids_stay_as_written_and_gather_their_rows(read):
     ids = ["007", "9223372036854775807", "007", "7"]
-    rows = [(name, str(i), "1.5", band) for i, (name, band) in enumerate(zip(ids, "rgrg", strict=True))]
+    rows = [
+        (name, str(i), "1.5", band) for i, (name, band) in enumerate(zip(ids, "rgrg", strict=True))
+    ]
     text = table(header=("object_id", "mjd", "flux", "filter"), rows=rows)
     curves = read(text)
     assert curves.ids.tolist() == ["007", "9223372036854775807", "7"]

@@ -4,7 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-// Both mark a function for host and device. RARE keeps an unusual path out of its caller's registers.
+// Both mark a function for host and device. RARE keeps an unusual path out of its caller's
+// registers.
 #ifdef __CUDACC__
 #define EPICYCLE_RARE __host__ __device__ __noinline__
 #define EPICYCLE_INLINE __host__ __device__ __forceinline__

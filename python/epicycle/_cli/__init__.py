@@ -1,5 +1,6 @@
 """The `epicycle` command."""
 
+import io
 import sys
 from typing import NoReturn
 
@@ -28,7 +29,8 @@ def info() -> None:
     print(f"cpu      {system.threads} threads, {system.instruction_set}")
     for gpu in system.gpus:
         major, minor = gpu.capability
-        print(f"cuda:{gpu.device_index:<3} {gpu.name}, sm_{major}{minor}, {gpu.memory / 2**30:.0f} GiB")
+        memory = f"{gpu.memory / 2**30:.0f} GiB"
+        print(f"cuda:{gpu.device_index:<3} {gpu.name}, sm_{major}{minor}, {memory}")
     if not system.gpus:
         print(f"cuda     unavailable: {system.why_no_gpu}")
     print(f"default  {_core.resolve_device('auto')}")
@@ -56,6 +58,8 @@ def _fail(message: str) -> NoReturn:
 
 def main() -> None:
     """Runs the command. Whatever the user can put right ends in one line, not a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="epicycle")
     except (ValueError, DeviceError) as error:

@@ -74,7 +74,7 @@ def _write_csv(table: pa.Table, _settings: str, file: IO[bytes]) -> None:
 
     for index, column in enumerate(table.columns):
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            # A spreadsheet would run these as formulas. A signed number is safe, and stays as it is.
+            # A spreadsheet would run these as formulas. A signed number is safe as it is.
             formula = pc.match_substring_regex(column, r"^([=@\t\r]|[-+].*[^\d.])")
             quoted = pc.utf8_replace_slice(column, 0, 0, "'")
             table = table.set_column(index, table.field(index), pc.if_else(formula, quoted, column))
@@ -86,7 +86,14 @@ def _print_table(table: pa.Table, _settings: str) -> None:
     import pyarrow.compute as pc
 
     # Columns that say nothing here are left out.
-    formats = {"id": "", "method": "", "rank": "d", "period": "#.8g", "frequency": "#.8g", "score": "#.5g"}
+    formats = {
+        "id": "",
+        "method": "",
+        "rank": "d",
+        "period": "#.8g",
+        "frequency": "#.8g",
+        "score": "#.5g",
+    }
     if pc.any(pc.greater(pc.abs(table["period_derivative"]), 0)).as_py():
         formats["period_derivative"] = ".3g"
     formats |= {"significance": ".1f", "points": "d", "status": ""}

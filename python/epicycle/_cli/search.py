@@ -29,19 +29,29 @@ def search(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="CSV, text or Parquet tables.")],
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=f"One of {', '.join(BY_NAME)}; repeat for several. [default: ls]"),
+        Option(
+            metavar="NAME", help=f"One of {', '.join(BY_NAME)}; repeat for several. [default: ls]"
+        ),
     ] = None,
     min_period: Annotated[
-        float | None, Option(metavar="DAYS", help="[default: half an hour, or as the cadence allows]")
+        float | None,
+        Option(metavar="DAYS", help="[default: half an hour, or as the cadence allows]"),
     ] = None,
-    max_period: Annotated[float | None, Option(metavar="DAYS", help="[default: the baseline]")] = None,
+    max_period: Annotated[
+        float | None, Option(metavar="DAYS", help="[default: the baseline]")
+    ] = None,
     oversampling: Annotated[float, Option(metavar="N", help="Trials per peak width.")] = 5.0,
     peaks: Annotated[int, Option(metavar="K", help="Peaks to report for each curve.")] = 5,
     device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or cuda:N.")] = "auto",
     threads: Annotated[int | None, Option(metavar="N", help="[default: every core]")] = None,
     out: Annotated[
         str | None,
-        Option("-o", "--output", metavar="OUT", help="A .csv or .parquet file, or - for CSV on standard output."),
+        Option(
+            "-o",
+            "--output",
+            metavar="OUT",
+            help="A .csv or .parquet file, or - for CSV on standard output.",
+        ),
     ] = None,
     bands: Annotated[
         str | None, Option(metavar="NAMES", help="Keep only these bands, separated by commas.")

@@ -12,7 +12,7 @@ from epicycle._convert import Floats, days
 from epicycle._reading.errors import ReadError
 
 # A cell that says there is no measurement, or gives only a limit.
-_MISSING = r"(?i)^(|-+|\.+|\?|\*+|n/?a|#n/a|null|none|\\nodata|[<>].*)$"
+_MISSING = r"(?i)^(|-+|\.+|\?|\*+|n/?a|#n/a|#[a-z/0]+[!?]|null|none|\\nodata|[<>].*)$"
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
@@ -22,7 +22,9 @@ Locate = Callable[[int], str]
 
 def _is_text(column: pa.ChunkedArray) -> bool:
     kind = column.type
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+    return bool(
+        pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+    )
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -49,12 +51,19 @@ def to_numbers(table: pa.Table, name: str, locate: Locate, *, decimal_commas: bo
     kind = column.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_duration(kind):
         return days(column.to_numpy(), name)
-    if not (pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind)):
+    if not (
+        pa.types.is_floating(kind)
+        or pa.types.is_integer(kind)
+        or pa.types.is_decimal(kind)
+        or pa.types.is_null(kind)
+    ):
         raise ReadError(f"column {name} holds {kind}, where one number for each row was expected")
     return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
 
 
-def _parsed(text: pa.ChunkedArray, name: str, locate: Locate, decimal_commas: bool) -> pa.ChunkedArray:
+def _parsed(
+    text: pa.ChunkedArray, name: str, locate: Locate, decimal_commas: bool
+) -> pa.ChunkedArray:
     try:
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
@@ -67,7 +76,9 @@ def _parsed(text: pa.ChunkedArray, name: str, locate: Locate, decimal_commas: bo
         except pa.ArrowInvalid as error:
             raise ReadError(f"column {name} is not all ISO 8601 dates: {error}") from None
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
-    cells = pc.replace_substring_regex(cells, r"(\d)[dD]([-+]?\d+)$", r"\1e\2")  # As Fortran writes.
+    cells = pc.replace_substring_regex(
+        cells, r"(\d)[dD]([-+]?\d+)$", r"\1e\2"
+    )  # As Fortran writes.
     if decimal_commas:
         cells = pc.replace_substring(cells, ",", ".")
     row = pc.index(pc.match_substring_regex(cells, _NUMBER), False).as_py()
@@ -83,9 +94,11 @@ def to_labels(table: pa.Table, name: str, locate: Locate) -> tuple[NDArray[np.in
     """Each row's index into the distinct labels, and those labels in order of appearance."""
     column = _decoded(table[name])
     if pa.types.is_nested(column.type):
-        raise ReadError(f"column {name} holds {column.type}, where one label for each row was expected")
+        raise ReadError(
+            f"column {name} holds {column.type}, where one label for each row was expected"
+        )
     if _is_text(column):
-        column = pc.utf8_trim_whitespace(column)
+        column = pc.utf8_trim_whitespace(pc.replace_substring(column, "\N{NO-BREAK SPACE}", " "))
         column = pc.if_else(pc.equal(column, ""), None, column)
     if column.null_count:
         row = pc.index(column.is_null(), True).as_py()

@@ -34,7 +34,10 @@ _PATTERNS = {
         r"value|values|y|signal|brightness|counts|rate|rv|vrad|vel|velocity|mnvel",
         r"[ubvrigzyjhk]mag|mag[ubvrigzyjhk]",
     ),
-    "band": (r"band|bands|passband|filter|filt|filtercode|filterid|filtername|fid", r"tel|instrument"),
+    "band": (
+        r"band|bands|passband|filter|filt|filtercode|filterid|filtername|fid",
+        r"tel|instrument",
+    ),
     "id": (
         r"oid|(dia)?objectid|objid|starid|targetid|masterid|lcid|curveid",
         r"id|ids|sourceid",
@@ -59,13 +62,19 @@ def is_known(name: str) -> bool:
 
 def choose(names: Sequence[str], asked: Columns, *, header: bool) -> Columns:
     """The columns that were asked for, and the rest by their names or, without a header, order."""
-    chosen = {role: _find(names, role, str(name)) for role, name in asked._asdict().items() if name is not None}
+    chosen = {
+        role: _find(names, role, str(name))
+        for role, name in asked._asdict().items()
+        if name is not None
+    }
     if not header:
         return _by_position(names, chosen)
     for role in Columns._fields:
         if role not in chosen:
             free = [name for name in names if name not in chosen.values()]
-            patterns = _error_patterns(chosen["value"] or "") if role == "error" else _PATTERNS[role]
+            patterns = (
+                _error_patterns(chosen["value"] or "") if role == "error" else _PATTERNS[role]
+            )
             chosen[role] = _match(free, role, patterns)
         if role in ("time", "value") and chosen[role] is None:
             raise ReadError(
@@ -117,7 +126,7 @@ def _by_position(names: Sequence[str], chosen: dict[str, str | None]) -> Columns
         chosen = chosen | dict(zip(roles, free, strict=False))
     if "time" not in chosen or "value" not in chosen:
         raise ReadError(
-            f"there is no header, and {len(names)} column(s) where time, value and error were expected;"
+            f"there is no header, and {len(names)} column(s), not time, value and error;"
             " give their numbers with --time, --value and --error (time=, value=, error= in Python)"
         )
     return Columns(**chosen)

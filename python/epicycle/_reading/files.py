@@ -79,7 +79,8 @@ def _to_curves(table: pa.Table, columns: Columns, locate: Locate, file_name: str
             if (curve[1:] < curve[:-1]).any():
                 order = np.argsort(curve, kind="stable")
 
-    curves = Curves.from_offsets(offsets, *(column[order] for column in flat), ids=ids)
+    time, value, *error = (column[order] for column in flat)
+    curves = Curves.from_offsets(offsets, time, value, error[0] if error else None, ids=ids)
     if columns.band is not None:
         band, names = to_labels(table, columns.band, locate)
         alphabetical, place = np.unique(names, return_inverse=True)

@@ -18,6 +18,7 @@ from epicycle._reading.errors import ReadError
 _SAMPLE_LINES = 200
 _SPACES = " "
 _COMMENT = r'^\s*"?(#|%|//)'
+_SPREADSHEET_ERROR = r'^\s*"?#(N/A|[A-Z/0]+[!?])'
 _BLANK = r'^[\s,;|"]*$'
 _RULE = r"^[\s|+:=-]*[-=]{3}[\s|+:=-]*$"
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/eEdDTZ ]*")
@@ -39,6 +40,7 @@ def read_text(path: Path) -> TextTable:
         ) from None
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     skipped = pc.match_substring_regex(lines, f"{_COMMENT}|{_BLANK}|{_RULE}")
+    skipped = pc.and_not(skipped, pc.match_substring_regex(lines, _SPREADSHEET_ERROR))
     content = np.flatnonzero(~skipped.to_numpy(zero_copy_only=False))
     sample = lines.take(content[:_SAMPLE_LINES]).to_pylist()
     delimiter = _delimiter(sample)
@@ -51,6 +53,8 @@ def read_text(path: Path) -> TextTable:
     uncommented = [_cells(re.sub(_COMMENT + "+", "", line), delimiter) for line in comments]
     names = _header(rows[:start] + uncommented, rows[start - 1] if start else [], width)
     body = content[start:]
+    if names is not None and not is_known(names[0]):
+        _refuse_hashed_rows(lines, delimiter, width)
     numbered = [str(number) for number in range(1, len(names or rows[start]) + 1)]
     table = _parse(lines.take(body), delimiter, numbered, body + 1)
     if names is None:
@@ -61,6 +65,19 @@ def read_text(path: Path) -> TextTable:
         for name, number in zip(names, numbered, strict=True)
     ]
     return TextTable(table.rename_columns(unique), True, body + 1)
+
+
+def _refuse_hashed_rows(lines: pa.Array, delimiter: str, width: int) -> None:
+    """Where the first column holds names, '#12' may be a name as well as a comment."""
+    for index in pc.indices_nonzero(
+        pc.match_substring_regex(lines, r'^"?#[\w.+-]+[\s",;|]')
+    ).to_pylist():
+        cells = _cells(lines[index].as_py(), delimiter)
+        if len(cells) == width and _numbers_in(cells) >= 2:
+            raise ReadError(
+                f"line {index + 1} could be a comment or a row for {cells[0]!r};"
+                " put a space after the # to leave it out, or remove the # to keep it"
+            )
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -83,12 +100,17 @@ def _delimiter(sample: list[str]) -> str:
     Commas come after semicolons and tabs, beside which they are decimal marks. They are decimal
     marks between spaces too, when cutting at them would leave two numbers in a cell.
     """
+    lines_with_digits = sum(bool(re.search(r"\d", line)) for line in sample[-20:])
+    crowded = []
     for delimiter in ("\t", ";", "|", ",", _SPACES):
-        rows = [_cells(line, delimiter) for line in sample]
-        data = [row for row in rows if _numbers_in(row) >= 2]
-        crowded = any(re.fullmatch(r"[-+\d.,]+\s+[-+\d.,]+", cell) for row in data[:1] for cell in row)
-        if data and 4 * len(data) >= sum(bool(re.search(r"\d", line)) for line in sample[-20:]) and not crowded:
+        data = [row for line in sample if _numbers_in(row := _cells(line, delimiter)) >= 2]
+        if not data or 4 * len(data) < lines_with_digits:
+            continue
+        if not any(re.fullmatch(r"[-+\d.,]+\s+[-+\d.,]+", cell) for cell in data[0]):
             return delimiter
+        crowded.append(delimiter)
+    if crowded:
+        return crowded[0]  # Converting its cells will name the one that is wrong.
     raise ReadError("it has no rows of two or more numbers, such as a time and a value")
 
 
@@ -116,7 +138,9 @@ def _names_two(cells: list[str]) -> bool:
     return sum(map(is_known, cells)) >= 2
 
 
-def _parse(lines: pa.Array, delimiter: str, names: list[str], numbers: NDArray[np.intp]) -> pa.Table:
+def _parse(
+    lines: pa.Array, delimiter: str, names: list[str], numbers: NDArray[np.intp]
+) -> pa.Table:
     if delimiter == _SPACES:
         lines = pc.replace_substring_regex(lines, r"\s+#.*", "")
         lines = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines), r"\s+", _SPACES)

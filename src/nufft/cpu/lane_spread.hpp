@@ -24,6 +24,7 @@ struct Footprint {
   EPICYCLE_INLINE void spread(const Complex<Vector<T>>& strength,
                               Complex<Vector<T>>* __restrict cells) const {
     cells += first;
+    asm("" : "+r"(cells));  // Or GCC works out every tap's address from `first` again.
     EPICYCLE_UNROLL
     for (int i = 0; i < Taps; ++i) cells[i] = cells[i] + scaled(strength, taps[i]);
   }

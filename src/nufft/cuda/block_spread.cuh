@@ -40,8 +40,8 @@ struct FixedPointRow<double, Size> {
   }
 };
 
-/// A grid of 2^LogCells cells that a block spreads onto. The magnitudes of the strengths must sum to
-/// less than 2. Cells read back multiplied by kGain, for the deconvolution to undo.
+/// A grid of 2^LogCells cells that a block spreads onto. The magnitudes of the strengths must sum
+/// to less than 2. Cells read back multiplied by kGain, for the deconvolution to undo.
 template <class T, int LogCells, int Taps>
 class BlockGrid {
  public:

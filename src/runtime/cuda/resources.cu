@@ -18,7 +18,8 @@ template <class Function>
 Function* driver_function(const char* name) {
   constexpr unsigned kApiVersion = 12000;
   void* address = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &address, kApiVersion, cudaEnableDefault), "starting");
+  check(cudaGetDriverEntryPointByVersion(name, &address, kApiVersion, cudaEnableDefault),
+        "starting");
   return reinterpret_cast<Function*>(address);
 }
 
@@ -59,7 +60,8 @@ std::byte* Buffer::reserve(std::size_t bytes) {
   const bool pinned = place_ == Place::pinned_host;
   void* memory = nullptr;
   check(pinned ? cudaMallocHost(&memory, roomy) : cudaMalloc(&memory, roomy),
-        describe("allocating ", (roomy >> 20) + 1, pinned ? " MiB of pinned memory" : " MiB").c_str());
+        describe("allocating ", (roomy >> 20) + 1, pinned ? " MiB of pinned memory" : " MiB")
+            .c_str());
   capacity_ = roomy;
   return data_ = static_cast<std::byte*>(memory);
 }

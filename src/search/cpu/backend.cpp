@@ -24,8 +24,8 @@ Machine machine_with(int vector_bytes) {
   constexpr int kSmallest = nufft::LaneTile<float>::kSmallestLog;
   constexpr int kLargest = nufft::LaneTile<float>::kLargestLog;
   const int doubles = vector_bytes / static_cast<int>(sizeof(double));
-  return {.nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.6e-9, 6e-9},
-                    {doubles, kSmallest, 10, kLargest, 0.6e-9, 12e-9}},
+  return {.nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.65e-9, 8e-9},
+                    {doubles, kSmallest, 10, kLargest, 0.7e-9, 14e-9}},
           .direct_trials_at_once = doubles,
           .direct_per_point = 7e-9 / doubles,
           .per_curve = 20e-6,
@@ -85,12 +85,14 @@ class CpuWorker final : public Worker {
     const Scratch<Moments<double>> moments(task.parts());
     const Shortlist shortlist(task, board, candidates.data());
     shortlist.reset(SoloTeam{});
-    for_each_part(task, [&](int part) { moments[part] = kernels_.screen(task, part, shortlist, crew_); });
+    for_each_part(task,
+                  [&](int part) { moments[part] = kernels_.screen(task, part, shortlist, crew_); });
     const Outcome outcome = shortlist.settle(SoloTeam{}, moments.data());
     if (!outcome.usable(task.screening)) return outcome;
 
-    std::ranges::partition(std::span(candidates.data(), outcome.listed),
-                           [&](const Candidate& candidate) { return candidate.upper >= outcome.floor; });
+    std::ranges::partition(
+        std::span(candidates.data(), outcome.listed),
+        [&](const Candidate& candidate) { return candidate.upper >= outcome.floor; });
     const auto kept = static_cast<int>(outcome.kept);
     const Scratch<Peak> pool(kept);
     constexpr int kPointsPerGroup = 1 << 16;
@@ -101,7 +103,8 @@ class CpuWorker final : public Worker {
       }
       crew_.checkpoint();
     });
-    rank_peaks(SoloTeam{}, pool.data(), kept, 1 / task.curve.baseline, ranked, task.screening.peaks);
+    rank_peaks(SoloTeam{}, pool.data(), kept, 1 / task.curve.baseline, ranked,
+               task.screening.peaks);
     return outcome;
   }
 

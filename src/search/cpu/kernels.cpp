@@ -39,7 +39,8 @@ Moments<double> screen(const Task& task, int part, const Shortlist& shortlist, C
 }
 
 Peak confirm_candidate(const Task& task, const Outcome& outcome, const Candidate& candidate) {
-  return confirm(task, outcome, candidate, [&](double frequency) { return score_at(task, frequency); });
+  return confirm(task, outcome, candidate,
+                 [&](double frequency) { return score_at(task, frequency); });
 }
 
 void store_part(const Task& task, int part, const Spectrum& spectrum, Crew& crew) {
@@ -54,6 +55,8 @@ void store_part(const Task& task, int part, const Spectrum& spectrum, Crew& crew
 
 }  // namespace
 
-CpuKernels exported_search_kernels() { return {kVectorBytes, screen, confirm_candidate, store_part}; }
+CpuKernels exported_search_kernels() {
+  return {kVectorBytes, screen, confirm_candidate, store_part};
+}
 
 }  // namespace epicycle::EPICYCLE_ISA

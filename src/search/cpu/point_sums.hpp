@@ -25,7 +25,8 @@ struct PointSums {
   }
 };
 
-[[gnu::flatten, gnu::noinline]] inline double score_at(const periods::Task& task, double frequency) {
+[[gnu::flatten, gnu::noinline]] inline periods::Exact score_at(const periods::Task& task,
+                                                               double frequency) {
   return periods::exact_score(PointSums{}, task, frequency);
 }
 

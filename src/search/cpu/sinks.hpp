@@ -67,8 +67,9 @@ class PeakSink {
       for (int lane = 0; lane < kLanes<T>; ++lane) {
         if (shortlist_.rounded_up(highest[lane]) < shortlist_.floor()) continue;
         const int size = block.size_of(lane);
-        shortlist_.screen(SoloTeam{}, [&](int i) { return block.at(lane, i); },
-                          block.first_of(lane), size, begin, smaller(end, size));
+        shortlist_.screen(
+            SoloTeam{}, [&](int i) { return block.at(lane, i); }, block.first_of(lane), size, begin,
+            smaller(end, size));
       }
     }
     moments_ = moments_ + periods::Moments<double>{lane_sum(sums.count), lane_sum(sums.sum),
@@ -92,11 +93,11 @@ class SpectrumSink {
   template <class T>
   void take(const Block<T>& block) const {
     block.mark_absent(task_);
-    Vector<T> special{};
+    Vector<T> special{};  // Above 0 in lanes with a trial that is absent or in doubt.
     for (int i = 0; i < block.length; ++i) {
       const auto& row = block.rows[i];
-      const auto plain = (row.score >= 0) & periods::fit_to_report<Out>(task_.statistic, row);
-      special = plain ? special : splat<Vector<T>>(1);
+      const auto excess = periods::excess_error<Out>(task_.statistic, row);
+      special = larger(special, larger(excess, -row.score));
     }
     const bool as_scanned = periods::reports_as_scanned(task_.statistic);
     for (int lane = 0; lane < kLanes<T>; ++lane) {
@@ -116,9 +117,9 @@ class SpectrumSink {
   template <class T>
   [[nodiscard]] double value_of(const Estimate<T>& estimate, int trial) const {
     if (estimate.score < 0) return kNaN;
-    const double score = periods::fit_to_report<Out>(task_.statistic, estimate)
+    const double score = periods::excess_error<Out>(task_.statistic, estimate) <= 0
                              ? estimate.score
-                             : score_at(task_, task_.axis.frequency(task_.first + trial));
+                             : score_at(task_, task_.axis.frequency(task_.first + trial)).score;
     return periods::reported(task_.statistic, task_.curve, score);
   }
 

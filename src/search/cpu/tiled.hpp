@@ -79,8 +79,8 @@ class TiledEngine {
     const periods::Curve& curve = task_.curve;
     const Bits<V> lanes = lane_numbers<UnsignedOf<T>>();
     for (int i = 0; i < count; ++i) {
-      const auto ramp = periods::PhaseRamp::from(curve.time[begin + i], task_.axis, task_.first + origin,
-                                                 task_.derivative);
+      const auto ramp = periods::PhaseRamp::from(curve.time[begin + i], task_.axis,
+                                                 task_.first + origin, task_.derivative);
       Point& point = points_[i];
       point.lane_phases = lanes * leading_bits<T>(ramp.step * length_);
       point.phase = ramp.start;

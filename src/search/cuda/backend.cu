@@ -12,18 +12,19 @@ namespace gpu {
 namespace {
 
 /// Measured on an H100 (benchmarks/engines.py). The ratios are what matters, and they carry over.
-constexpr Machine kMachine{
-    .nufft = {{1, kTileLogCells<float>, kTileLogCells<float>, kTileLogCells<float>, 0.21e-12, 4e-12},
-              {1, kTileLogCells<double>, kTileLogCells<double>, kTileLogCells<double>, 0.5e-12, 20e-12}},
-    .direct_trials_at_once = kDirectTrials,
-    .direct_per_point = 3.5e-12,
-    .per_curve = 1e-6,
-    .per_curve_point = 3e-9,
-    .part_seconds = 0.3e-6,
-    .task_seconds = 0.1,
-    .chunk_seconds = 8e-3,
-    .room = 1 << 13,
-    .most_threads = 4};
+constexpr Machine kMachine{.nufft = {{1, kTileLogCells<float>, kTileLogCells<float>,
+                                      kTileLogCells<float>, 0.21e-12, 4e-12},
+                                     {1, kTileLogCells<double>, kTileLogCells<double>,
+                                      kTileLogCells<double>, 0.5e-12, 20e-12}},
+                           .direct_trials_at_once = kDirectTrials,
+                           .direct_per_point = 3.5e-12,
+                           .per_curve = 1e-6,
+                           .per_curve_point = 3e-9,
+                           .part_seconds = 0.3e-6,
+                           .task_seconds = 0.1,
+                           .chunk_seconds = 8e-3,
+                           .room = 1 << 13,
+                           .most_threads = 4};
 
 enum class Kernel : std::uint8_t { direct, tiled32, tiled64 };
 
@@ -45,12 +46,15 @@ struct Carver {
   }
 };
 
-std::size_t bytes_per_value(Goal goal) { return goal == Goal::spectrum32 ? sizeof(float) : sizeof(double); }
+std::size_t bytes_per_value(Goal goal) {
+  return goal == Goal::spectrum32 ? sizeof(float) : sizeof(double);
+}
 
 /// Gives a task its memory.
 void furnish(DeviceTask& task, Goal goal, Carver& scratch, Carver& results) {
   task.board = scratch.take<Leaderboard>(1);
-  if (task.scan.engine == Engine::nufft) task.points = scratch.take<std::byte>(tiled_point_bytes(task));
+  if (task.scan.engine == Engine::nufft)
+    task.points = scratch.take<std::byte>(tiled_point_bytes(task));
   if (goal == Goal::peaks) {
     task.candidates = scratch.take<Candidate>(task.screening.room);
     task.pool = scratch.take<Peak>(task.screening.room);
@@ -91,7 +95,8 @@ class GpuWorker final : public Worker {
   }
 
   void periodogram(std::span<const Task> tasks, const Spectrum& spectrum) override {
-    const Goal goal = spectrum.precision == Precision::float32 ? Goal::spectrum32 : Goal::spectrum64;
+    const Goal goal =
+        spectrum.precision == Precision::float32 ? Goal::spectrum32 : Goal::spectrum64;
     const std::size_t bytes = bytes_per_value(goal);
     run(tasks, goal, [&](std::size_t /*i*/, const DeviceTask& task) {
       std::memcpy(static_cast<std::byte*>(spectrum.data) + task.index * bytes,
@@ -167,7 +172,8 @@ class GpuWorker final : public Worker {
     reset_shortlists(all);
     for (auto begin = group.begin(); begin != group.end();) {
       const Kernel kernel = kernel_of(*begin);
-      const auto end = std::find_if(begin, group.end(), [&](const Task& task) { return kernel_of(task) != kernel; });
+      const auto end = std::find_if(begin, group.end(),
+                                    [&](const Task& task) { return kernel_of(task) != kernel; });
       scan(kernel, launch_of({begin, end}, goal));
       begin = end;
     }

@@ -18,7 +18,7 @@ __global__ __launch_bounds__(kScanThreads) void doubts_kernel(const DeviceTask* 
     for (unsigned doubts = team.ballot(mine < end && out[mine] == kInDoubt); doubts != 0;
          doubts &= doubts - 1) {
       const int trial = first + __ffs(doubts) - 1;
-      const double score = score_at(team, task, task.axis.frequency(task.first + trial));
+      const double score = score_at(team, task, task.axis.frequency(task.first + trial)).score;
       if (trial == mine) out[trial] = static_cast<Out>(reported(task.statistic, task.curve, score));
     }
   }
@@ -27,7 +27,8 @@ __global__ __launch_bounds__(kScanThreads) void doubts_kernel(const DeviceTask* 
 }  // namespace
 
 void resolve_doubts(const Launch& launch) {
-  const auto kernel = launch.goal == Goal::spectrum32 ? doubts_kernel<float> : doubts_kernel<double>;
+  const auto kernel =
+      launch.goal == Goal::spectrum32 ? doubts_kernel<float> : doubts_kernel<double>;
   kernel<<<launch.scan_grid(), kScanThreads, 0, launch.stream>>>(launch.tasks);
 }
 

@@ -11,7 +11,9 @@ namespace {
 
 constexpr int kConfirmThreads = 128;
 
-__global__ void reset_kernel(const DeviceTask* tasks) { tasks[blockIdx.x].shortlist().reset(WarpTeam()); }
+__global__ void reset_kernel(const DeviceTask* tasks) {
+  tasks[blockIdx.x].shortlist().reset(WarpTeam());
+}
 
 /// Fixes the floor, and moves the candidates that reach it to the front.
 __global__ void settle_kernel(const DeviceTask* tasks) {
@@ -47,7 +49,8 @@ __global__ __launch_bounds__(kConfirmThreads) void confirm_kernel(const DeviceTa
 __global__ void rank_kernel(const DeviceTask* tasks) {
   const DeviceTask& task = shared_task(tasks);
   const int size = task.outcome->usable(task.screening) ? task.outcome->kept : 0;
-  rank_peaks(WarpTeam(), task.pool, size, 1 / task.curve.baseline, task.ranked, task.screening.peaks);
+  rank_peaks(WarpTeam(), task.pool, size, 1 / task.curve.baseline, task.ranked,
+             task.screening.peaks);
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ struct PointSums {
   }
 };
 
-__device__ __noinline__ inline double score_at(cuda::WarpTeam team, const Task& task, double frequency) {
+__device__ __noinline__ inline Exact score_at(cuda::WarpTeam team, const Task& task,
+                                              double frequency) {
   return exact_score(PointSums{team}, task, frequency);
 }
 

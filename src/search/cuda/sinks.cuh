@@ -25,7 +25,8 @@ __device__ inline const DeviceTask& shared_task(const DeviceTask* tasks) {
 }
 
 /// Bit i is set if this thread's trial i is masked or past the end.
-__device__ __noinline__ inline unsigned absent_trials(const Task& task, int first, int size, int items) {
+__device__ __noinline__ inline unsigned absent_trials(const Task& task, int first, int size,
+                                                      int items) {
   unsigned absent = 0;
   for (int i = 0; i < items; ++i) {
     const int trial = i * kScanThreads + static_cast<int>(threadIdx.x);
@@ -49,7 +50,8 @@ __device__ __forceinline__ void mark_absent(const Task& task, int first, int siz
 template <class T>
 class PeakSink {
  public:
-  __device__ explicit PeakSink(const DeviceTask& task) : task_(task), floor_(task.shortlist().floor()) {}
+  __device__ explicit PeakSink(const DeviceTask& task)
+      : task_(task), floor_(task.shortlist().floor()) {}
 
   template <int Items>
   __device__ __forceinline__ void take(Estimate<T> (&mine)[Items], int first, int size,
@@ -67,8 +69,9 @@ class PeakSink {
       for (int i = 0; i < Items; ++i) lent[i * kScanThreads + threadIdx.x] = mine[i];
       __syncthreads();
       const int begin = static_cast<int>(threadIdx.x) / kWarp * kWarp * Items;
-      task_.shortlist().screen(WarpTeam(), [&](int i) { return lent[i]; }, first, size, begin,
-                               min(size, begin + kWarp * Items));
+      task_.shortlist().screen(
+          WarpTeam(), [&](int i) { return lent[i]; }, first, size, begin,
+          min(size, begin + kWarp * Items));
     }
     floor_ = task_.shortlist().floor();  // Asked for now, so that it has arrived by the next tile.
   }
@@ -77,7 +80,8 @@ class PeakSink {
     __shared__ Moments<double> by_warp[kScanThreads / kWarp];
     const WarpTeam warp;
     const Moments<T> mine = team_sum(warp, moments_);
-    if (warp.rank() == 0) by_warp[threadIdx.x / kWarp] = {mine.count, mine.sum, mine.sum_of_squares};
+    if (warp.rank() == 0)
+      by_warp[threadIdx.x / kWarp] = {mine.count, mine.sum, mine.sum_of_squares};
     __syncthreads();
     if (threadIdx.x != 0) return;
     Moments<double> total{};
@@ -112,7 +116,7 @@ class SpectrumSink {
       Out value = static_cast<Out>(mine[i].score);
       if (value < 0) {
         value = Out{kNaN};
-      } else if (!fit_to_report<Out>(statistic, mine[i])) {
+      } else if (excess_error<Out>(statistic, mine[i]) > 0) {
         value = kInDoubt;
         doubts_ = true;
       } else if (!reports_as_scanned(statistic)) {

@@ -8,8 +8,13 @@
 namespace epicycle::periods::gpu {
 namespace {
 
-/// What the points' strengths are: w·e^iφ, w·e^2iφ or w·y·e^iφ.
-enum class Sum { weights, doubled, values };
+/// One sum over points: of w·e^ihφ, or of w·y·e^ihφ.
+struct Sum {
+  int begin;
+  int end;
+  int harmonic;
+  bool of_values;
+};
 
 template <class T>
 class Tile {
@@ -49,18 +54,27 @@ class Tile {
     Complex<T> sums[kTrialsEach];
     Covariance<T> covariance[kTrialsEach];
 
-    transform<Sum::doubled>(0, curve.size, centre, sums);
+    // A loop, not three calls: three copies of the FFT would overflow the instruction cache.
+    const int offsets = task_.statistic.fit_mean ? curve.band_count : 0;
+    Sum sum{0, curve.size, 2, false};
+#pragma unroll 1
+    for (int band = -1;; ++band) {
+      transform(sum, centre, sums);
+      if (band == offsets) break;
+      if (band < 0) {
 #pragma unroll
-    for (int i = 0; i < kTrialsEach; ++i) covariance[i] = Covariance<T>::from_double_phase(sums[i]);
-
-    for (int band = 0; task_.statistic.fit_mean && band < curve.band_count; ++band) {
-      const T inverse_weight = reciprocal(static_cast<T>(curve.bands[band].weight));
-      transform<Sum::weights>(curve.band_begin(band), curve.bands[band].end, centre, sums);
+        for (int i = 0; i < kTrialsEach; ++i)
+          covariance[i] = Covariance<T>::from_double_phase(sums[i]);
+      } else {
+        const T inverse_weight = reciprocal(static_cast<T>(curve.bands[band].weight));
 #pragma unroll
-      for (int i = 0; i < kTrialsEach; ++i) covariance[i].remove_offset(sums[i], inverse_weight);
+        for (int i = 0; i < kTrialsEach; ++i) covariance[i].remove_offset(sums[i], inverse_weight);
+      }
+      sum = band + 1 < offsets
+                ? Sum{curve.band_begin(band + 1), curve.bands[band + 1].end, 1, false}
+                : Sum{0, curve.size, 1, true};
     }
 
-    transform<Sum::values>(0, curve.size, centre, sums);
     const auto extra_error = static_cast<T>(task_.scan.extra_error);
 #pragma unroll
     for (int i = 0; i < kTrialsEach; ++i) {
@@ -74,22 +88,21 @@ class Tile {
     return __ldg(design_.deconvolution + i * kScanThreads + threadIdx.x);
   }
 
-  /// One sum over the points `begin` to `end`, at this thread's trials.
-  template <Sum Which>
-  __device__ __forceinline__ void transform(int begin, int end, unsigned centre,
+  /// At this thread's trials.
+  __device__ __forceinline__ void transform(const Sum& sum, unsigned centre,
                                             Complex<T> (&sums)[kTrialsEach]) const {
-    constexpr int kHarmonic = Which == Sum::doubled ? 2 : 1;
+    const auto harmonic = static_cast<unsigned>(sum.harmonic);
     constexpr Turns kShift = TileFrame::shift(kLogCells, Kernel::kTaps);
-    const int filled = filled_[kHarmonic - 1];
+    const int filled = sum.harmonic == 1 ? filled_[0] : filled_[1];
     const auto* points = static_cast<const TilePoint<T>*>(task_.points);
     __syncthreads();
     storage_.grid.clear(filled, kScanThreads);
     __syncthreads();
-    for (int i = begin + threadIdx.x; i < end; i += kScanThreads) {
+    for (int i = sum.begin + threadIdx.x; i < sum.end; i += kScanThreads) {
       const TilePoint<T> point = points[i];
-      const T strength = Which == Sum::values ? point.weight * point.value : point.weight;
-      const auto phasor = fixed_point_phasor<T>(leading_bits<T>(kHarmonic * point.ramp.at(centre)));
-      storage_.grid.spread(design_.kernel, kHarmonic * (point.ramp.slope(centre) + kShift), phasor,
+      const T strength = sum.of_values ? point.weight * point.value : point.weight;
+      const auto phasor = fixed_point_phasor<T>(leading_bits<T>(harmonic * point.ramp.at(centre)));
+      storage_.grid.spread(design_.kernel, harmonic * (point.ramp.slope(centre) + kShift), phasor,
                            strength);
     }
     __syncthreads();
@@ -111,8 +124,9 @@ class Tile {
 };
 
 template <class T, class Sink>
-__global__ __launch_bounds__(kScanThreads, 2) void tiled_kernel(
-    const DeviceTask* tasks, const __grid_constant__ typename Tile<T>::Design design) {
+__global__ __launch_bounds__(kScanThreads, 2) void tiled_kernel(const DeviceTask* tasks,
+                                                                const __grid_constant__
+                                                                typename Tile<T>::Design design) {
   __shared__ typename Tile<T>::Storage storage;
   const DeviceTask& task = shared_task(tasks);
   if (blockIdx.y >= task.parts()) return;
@@ -146,9 +160,11 @@ void scan_tiled(const Launch& launch, const T* deconvolution) {
   const auto& shared = nufft::TileDesign<T>::get();
   const typename Tile<T>::Design design{
       shared.kernel, static_cast<T>(shared.error * Tile<T>::Grid::kGain), deconvolution};
-  arrange_points<T><<<launch.count, kScanThreads, 0, launch.stream>>>(launch.tasks, kTileLogCells<T>);
+  arrange_points<T>
+      <<<launch.count, kScanThreads, 0, launch.stream>>>(launch.tasks, kTileLogCells<T>);
   with_sink<T>(launch.goal, [&]<class Sink>(std::type_identity<Sink>) {
-    tiled_kernel<T, Sink><<<launch.scan_grid(), kScanThreads, 0, launch.stream>>>(launch.tasks, design);
+    tiled_kernel<T, Sink>
+        <<<launch.scan_grid(), kScanThreads, 0, launch.stream>>>(launch.tasks, design);
   });
 }
 

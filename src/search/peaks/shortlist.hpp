@@ -161,7 +161,7 @@ class Shortlist {
 
   /// K distinct peaks reach the (2K - 1)th highest slot, which is found a bit at a time.
   template <class Team>
-  EPICYCLE_INLINE float raise_floor(const Team& team) const {
+  [[nodiscard]] EPICYCLE_INLINE float raise_floor(const Team& team) const {
     static_assert(2 * kMostPeaks - 1 <= Leaderboard::kSlots);
     constexpr int kEach = Leaderboard::kSlots / Team::kLargest;
     constexpr int kLowestBit = 13;  // Ten bits of mantissa: within 0.1%.

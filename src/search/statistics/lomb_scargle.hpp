@@ -46,9 +46,9 @@ struct Covariance {
 
 /// The power, and a bound on its error if no sum is off by more than `sum_error`.
 ///
-/// That moves the covariance by up to 2.5 ε and so the power p by up to (2.5 p + 2 √(pλ)) ε/λ, where
-/// the smaller eigenvalue λ is at most 1/2 and at least determinant / trace. The bound replaces the
-/// root by a tangent and allows for second-order terms, which stay small while ε/λ is.
+/// That moves the covariance by up to 2.5 ε and so the power p by up to (2.5 p + 2 √(pλ)) ε/λ,
+/// where the smaller eigenvalue λ is at most 1/2 and at least determinant / trace. The bound
+/// replaces the root by a tangent and allows for second-order terms, which stay small while ε/λ is.
 template <class V>
 EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covariance,
                                                   const Complex<V>& y, const V& sum_error) {
@@ -60,7 +60,8 @@ EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covarianc
   const V trace = covariance.cc + covariance.ss;
   const V ratio = sum_error * trace * inverse;
   const V power = clamped(covariance.explained(y) * inverse, 0, 1);
-  const auto sound = (smaller(trace, ratio) > T{0}) & (ratio < kLinearUpTo);
+  // One comparison, since GCC 12 takes AVX-512 masks apart to combine two. NaN fails it.
+  const auto sound = smaller(smaller(trace, kLinearUpTo - ratio), ratio) > T{0};
   return {sound ? power : V{}, sound ? ratio * (kSlope * power + kIntercept) : splat<V>(kInfinity)};
 }
 
@@ -72,7 +73,7 @@ class ExactLombScargle {
   EPICYCLE_INLINE ExactLombScargle(const Points& points, const Task& task, double frequency)
       : points_(points), task_(task), frequency_(frequency) {}
 
-  [[nodiscard]] EPICYCLE_INLINE double power() const {
+  [[nodiscard]] EPICYCLE_INLINE Exact power() const {
     // Below this eigenvalue, subtracting the offsets from plain sums loses more than four digits.
     constexpr double kWellConditioned = 1e-4;
     Fit fit{};
@@ -85,10 +86,11 @@ class ExactLombScargle {
     }
     const Covariance<double>& covariance = fit.covariance;
     const double trace = covariance.cc + covariance.ss;
-    const bool sound = trace > kWellConditioned && covariance.determinant() > kWellConditioned * trace;
-    return clamped(sound ? covariance.explained(fit.y) / covariance.determinant()
-                         : orthogonal_power(covariance),
-                   0, 1);
+    const bool sound =
+        trace > kWellConditioned && covariance.determinant() > kWellConditioned * trace;
+    const Exact found = sound ? Exact{covariance.explained(fit.y) / covariance.determinant(), false}
+                              : orthogonal_power(covariance);
+    return {clamped(found.score, 0, 1), found.fragile};
   }
 
  private:
@@ -127,9 +129,10 @@ class ExactLombScargle {
 
   /// The power when the columns are nearly constant or nearly parallel. They are centred and turned
   /// to their principal axes point by point, before anything is squared, so no digits cancel.
-  [[nodiscard]] EPICYCLE_RARE double orthogonal_power(const Covariance<double>& rough) const {
+  [[nodiscard]] EPICYCLE_RARE Exact orthogonal_power(const Covariance<double>& rough) const {
     // Directions under 1e-10 of the design's largest singular value, about √2, carry only rounding.
     constexpr double kNegligible = 2e-20;
+    constexpr double kFragile = 1e-12;  // Rounding moves the power by 1e-16 over the root of this.
     Fit fit{rough, {}, {}};
     Complex<double> turn{1, 0};
     // The first round's axes are arbitrary if the rough covariance is all rounding.
@@ -139,17 +142,19 @@ class ExactLombScargle {
       fit = {};
       for (int band = 0; band < task_.curve.band_count; ++band) {
         const double share = task_.statistic.fit_mean ? 1 / task_.curve.bands[band].weight : 0;
-        const Complex<double> mean = scaled(sums(band, [](const auto& z) { return z; }).mean, share);
+        const Complex<double> mean =
+            scaled(sums(band, [](const auto& z) { return z; }).mean, share);
         fit.add(sums(band, [&](const Complex<V>& z) {
           return Complex<V>{z.re - mean.re, z.im - mean.im} * turn;
         }));
       }
     }
     const auto [major, minor, cross] = fit.covariance;
-    if (major < kNegligible) return 0;
+    if (major < kNegligible) return {0, true};
     const double rest = minor - cross * cross / major;
     const double y_rest = fit.y.im - fit.y.re * cross / major;
-    return fit.y.re * fit.y.re / major + (rest < kNegligible ? 0 : y_rest * y_rest / rest);
+    return {fit.y.re * fit.y.re / major + (rest < kNegligible ? 0 : y_rest * y_rest / rest),
+            rest < kFragile};
   }
 
   const Points& points_;

@@ -1,0 +1,53 @@
+# Each target sets up whatever it needs, in .venv and build/.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+BUILD := build/make
+export PATH := $(BIN):$(PATH)
+
+# Builds what has changed, and installs the package in place with the extras named in $(1).
+install = $(BIN)/pip install --quiet --disable-pip-version-check --no-build-isolation \
+	--config-settings=build-dir=$(BUILD) $(2) --editable '.$(1)'
+WITH_TESTS := --config-settings=cmake.define.EPICYCLE_TESTS=ON
+
+.PHONY: demo test lint format benchmark wheel clean
+
+demo: .venv/ready
+	@echo "Building epicycle; the first time takes a few minutes"
+	@$(call install)
+	@$(BIN)/python examples/demo.py
+
+test: .venv/ready
+	$(call install,[test],$(WITH_TESTS))
+	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
+	$(BIN)/pytest
+
+lint: .venv/ready
+	$(call install,[lint],$(WITH_TESTS))
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE_SOURCES)
+	.ci/tidy $(NATIVE_SOURCES)
+
+format:
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(NATIVE_SOURCES)
+
+benchmark: .venv/ready
+	$(call install,[benchmark])
+	$(BIN)/python benchmarks/lomb_scargle.py
+
+wheel: .venv/ready
+	$(BIN)/pip wheel --no-deps --wheel-dir dist .
+
+clean:
+	rm -rf .venv build dist
+
+NATIVE_SOURCES = $(shell find include src python tests examples benchmarks \
+	-name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+
+.venv/ready:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check \
+		'cmake>=3.25' ninja 'scikit-build-core>=0.11' 'nanobind>=2.9'
+	touch $@
