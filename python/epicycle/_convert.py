@@ -23,10 +23,14 @@ def unit_of(data: Any) -> Any:
     return unit if hasattr(unit, "is_equivalent") else None
 
 
+def _is_plain(data: Any) -> bool:
+    return type(data) is float or (type(data) is np.ndarray and data.dtype == np.float64)
+
+
 def numbers(data: Any, name: str, unit: Any = None) -> Floats:
     """Float64, with NaN for masked entries. Data with a unit is converted to `unit`, if given."""
-    if type(data) is np.ndarray and data.dtype == np.float64:
-        return data
+    if _is_plain(data):
+        return np.asarray(data)
     mask = data.mask if isinstance(data, np.ndarray) and hasattr(data, "mask") else None
     try:
         if np.iscomplexobj(data) or getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M"):
@@ -43,6 +47,8 @@ def numbers(data: Any, name: str, unit: Any = None) -> Floats:
 
 def days(data: Any, name: str) -> Floats:
     """Times or durations. Whatever knows its own unit becomes days, and a date an MJD."""
+    if _is_plain(data):
+        return np.asarray(data)
     if hasattr(data, "jd1"):  # An Astropy Time or TimeDelta.
         return numbers(data.mjd if hasattr(type(data), "now") else data.jd, name)
     kind = getattr(getattr(data, "dtype", None), "kind", "")

@@ -43,18 +43,20 @@ class Curves:
         if not _is_batch(values):
             if _is_batch(times) and len(times) > 0:
                 raise ValueError("Curves: the times are several curves', but the values only one's")
-            times, values = [times], [values]
-            errors, bands = (None if each is None else [each] for each in (errors, bands))
+            value = numbers(values, "Curves: values")
+            time = days(times, "Curves: times")
+            error = None if errors is None else _errors(errors, values, value.size)
+            band = None if bands is None else _labels([bands], np.array([value.size]))
             ids = None if ids is None else np.atleast_1d(ids)
+            self._adopt(np.array([0, value.size]), time, value, error, band, ids)
+            return
+
         count = len(values)
         values = list(values)
         value, lengths = _flattened(values, "values", lambda _, y: numbers(y, "Curves: values"))
 
         def to_errors(index: int, error: Any) -> Floats:
-            plain = numbers(
-                1.0 if error is None else error, "Curves: errors", unit_of(values[index])
-            )
-            return np.full(lengths[index], plain) if plain.ndim == 0 else plain
+            return _errors(1.0 if error is None else error, values[index], lengths[index])
 
         times = _per_curve(times, count, "times")
         time, _ = _flattened(times, "times", lambda _, t: days(t, "Curves: times"), lengths)
@@ -76,14 +78,10 @@ class Curves:
         ids: ArrayLike | None = None,
     ) -> Curves:
         """Curves from flat arrays. Contiguous float64 arrays are used as they are, not copied."""
-        flat_value = numbers(value, "Curves: value")
-        flat_error = None
-        if error is not None:
-            flat_error = numbers(error, "Curves: error", unit_of(value))
-            if flat_error.ndim == 0:
-                flat_error = np.full(flat_value.shape, flat_error)
+        flat_value = numbers(value, "Curves: values")
+        flat_error = None if error is None else _errors(error, value, flat_value.size)
         curves = cls.__new__(cls)
-        curves._adopt(offsets, days(time, "Curves: time"), flat_value, flat_error, band, ids)
+        curves._adopt(offsets, days(time, "Curves: times"), flat_value, flat_error, band, ids)
         return curves
 
     def _adopt(
@@ -96,9 +94,11 @@ class Curves:
         ids: ArrayLike | None,
     ) -> None:
         self.band, self.band_names = (None, ()) if labels is None else _band_codes(labels)
-        for name, flat in (("time", time), ("value", value), ("error", error), ("band", self.band)):
-            if flat is not None and flat.shape != (time.size,):
-                raise ValueError(f"Curves: {name} must have shape ({time.size},), not {flat.shape}")
+        columns = {"times": time, "values": value, "errors": error, "bands": self.band}
+        for name, flat in columns.items():
+            if flat is not None and flat.shape != (value.size,):
+                given = flat.size if flat.ndim == 1 else f"an array of shape {flat.shape} for the"
+                raise ValueError(f"Curves: {value.size} values but {given} {name}")
         self.offsets = _checked_offsets(np.asarray(offsets), time.size)
         self.time = _packed(time)
         self.value = _packed(value)
@@ -107,13 +107,18 @@ class Curves:
         if self.ids.shape != (len(self),):
             raise ValueError(f"Curves: {len(self)} curves but {self.ids.size} ids")
 
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """How many points each curve has, usable or not."""
+        return self.offsets[1:] - self.offsets[:-1]
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getitem__(self, which: int | slice | ArrayLike) -> Curves:
         """The curves at an index, a slice, an array of indices or a boolean mask."""
         chosen = np.atleast_1d(np.arange(len(self))[which])  # type: ignore[index]
-        lengths = np.diff(self.offsets)[chosen]
+        lengths = self.lengths[chosen]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         points = np.repeat(self.offsets[chosen] - offsets[:-1], lengths) + np.arange(offsets[-1])
         return self._subset(offsets, points, self.ids[chosen])
@@ -187,11 +192,14 @@ def _flattened(
         parts[index], lengths[index] = _packed(part), len(part)
     if expected is not None:
         _check_lengths(lengths, expected, name)
-    if len(parts) == 1:
-        return parts[0], lengths
     flat = np.empty(lengths.sum())
     _core.concatenate(parts, flat)
     return flat, lengths
+
+
+def _errors(errors: Any, values: Any, length: int) -> Floats:
+    plain = numbers(errors, "Curves: errors", unit_of(values))
+    return np.full(length, plain) if plain.ndim == 0 else plain
 
 
 def _check_lengths(lengths: NDArray[np.int64], expected: NDArray[np.int64], name: str) -> None:

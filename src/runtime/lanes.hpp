@@ -1,6 +1,7 @@
 // Arithmetic that reads the same on a scalar and on a compiler vector of floats or doubles.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -54,6 +55,18 @@ EPICYCLE_INLINE V larger(const V& a, const V& b) {
 template <class V>
 EPICYCLE_INLINE V smaller(const V& a, const V& b) {
   return a < b ? a : b;
+}
+
+/// a·b + c with one rounding.
+template <class V>
+EPICYCLE_INLINE V multiply_add(const V& a, const V& b, V c) {
+  if constexpr (std::is_arithmetic_v<V>) {
+    return std::fma(a, b, c);
+  } else {
+    V result{};
+    for (unsigned i = 0; i < sizeof(V) / sizeof(Scalar<V>); ++i) result[i] = std::fma(a[i], b[i], c[i]);
+    return result;
+  }
 }
 
 /// 1 / x, to a unit or two of rounding.

@@ -10,10 +10,12 @@ namespace epicycle {
 
 inline constexpr double kTau = 2 * std::numbers::pi;
 
+/// Adding this to a double leaves no bits for a fraction.
+inline constexpr double kRounder = 0x1.8p52;
+
 /// x less the nearest integer, for doubles under 2^51.
 template <class V>
 EPICYCLE_INLINE V wrapped(const V& x) {
-  constexpr double kRounder = 0x1.8p52;  // Adding this leaves no bits for a fraction.
   return x - ((x + kRounder) - kRounder);
 }
 
@@ -36,8 +38,12 @@ EPICYCLE_INLINE SplitProduct<V> split_product(const V& a, const V& b) {
 /// a·b less whole turns: good to 1e-16 up to 1e7 turns, where a plain product is off by 1e-9.
 template <class V>
 EPICYCLE_INLINE V product_in_turns(const V& a, const V& b) {
+#if defined(__FP_FAST_FMA) || defined(__CUDA_ARCH__)
+  return multiply_add(a, b, kRounder - multiply_add(a, b, splat<V>(kRounder)));
+#else
   const SplitProduct<V> product = split_product(a, b);
   return wrapped(wrapped(product.leading) + product.remainder);
+#endif
 }
 
 namespace detail {

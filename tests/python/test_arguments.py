@@ -16,7 +16,7 @@ CURVES = ep.Curves(T, Y, DY)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: ep.Curves(T, Y[1:]), "curve 0 has 19 values but 20 times"),
+        (lambda: ep.Curves(T, Y[1:]), "19 values but 20 times"),
         (lambda: ep.Curves([T, T], [Y, Y], [DY, DY[2:]]), "curve 1 has 20 values but 18 errors"),
         (lambda: ep.Curves([T, T], [Y]), "1 curves have values, but 2 have times"),
         (lambda: ep.Curves([T, T], Y), "several curves"),
@@ -26,7 +26,7 @@ CURVES = ep.Curves(T, Y, DY)
         (lambda: ep.Curves.from_offsets([0, 21], T, Y), "offsets must rise within 0 to 20"),
         (lambda: ep.Curves.from_offsets([0, 9, 5], T, Y), "offsets must rise"),
         (lambda: ep.Curves.from_offsets([0.0, 20.0], T, Y), "integers"),
-        (lambda: ep.Curves.from_offsets([0, 5], T, Y[:5]), r"value must have shape \(20,\)"),
+        (lambda: ep.Curves.from_offsets([0, 5], T, Y[:5]), "5 values but 20 times"),
         (lambda: ep.Grid(-1, 0.1, 5), "start must be finite and not negative, not -1"),
         (lambda: ep.Grid(1, 0, 5), "step must be positive"),
         (lambda: ep.Grid(1, np.nan, 5), "step must be positive"),
