@@ -36,11 +36,15 @@ add_library(epicycle STATIC
   src/nufft/tile.cpp
   src/search/cpu/backend.cpp
   src/search/curves.cpp
+  src/search/fold/folding.cpp
+  src/search/fold/layout.cpp
   src/search/job.cpp
   src/search/periodogram.cpp
   src/search/plan.cpp
   src/search/prepare.cpp
   src/search/search.cpp
+  src/search/significance.cpp
+  src/search/statistics/matched_filter.cpp
   src/search/statistics/statistic.cpp
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
@@ -57,6 +61,7 @@ if(EPICYCLE_WITH_CUDA)
     src/search/cuda/backend.cu
     src/search/cuda/direct.cu
     src/search/cuda/doubts.cu
+    src/search/cuda/fold.cu
     src/search/cuda/peaks.cu
     src/search/cuda/tiled.cu
     src/search/cuda/workspace.cu)

@@ -28,8 +28,14 @@ struct AutoGrid {
   double oversampling = 5;           ///< Trials per peak width, 1/T.
 };
 
+/// A list for each curve, all of one length, end to end. For periodograms only.
+struct ListPerCurve {
+  std::span<const double> frequencies;
+  std::int64_t length = 0;
+};
+
 /// An automatic grid, a regular one, or any list. A list that is regular takes the fast path.
-using Frequencies = std::variant<AutoGrid, Grid, std::span<const double>>;
+using Frequencies = std::variant<AutoGrid, Grid, std::span<const double>, ListPerCurve>;
 
 /// Frequencies to leave out, ends included.
 struct Mask {

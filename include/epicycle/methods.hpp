@@ -23,7 +23,60 @@ struct LombScargle {
   bool center_data = true;  ///< Subtract the weighted mean first. `fit_mean` implies it.
 };
 
-using Method = std::variant<LombScargle>;
+inline constexpr int kMostBins = 256;
+inline constexpr int kMostLevels = 32;
+
+// The rest fold the curve into `bins` equal bins of phase, counted from its first point. With an
+// `overlap` of e, a point also counts in the e - 1 bins after its own. If there are several bands,
+// each is first centred and scaled to unit variance.
+
+/// Analysis of variance (Schwarzenberg-Czerny 1989): the F statistic of the bins' means.
+/// Unweighted.
+struct AOV {
+  int bins = 10;
+  int overlap = 1;
+};
+
+/// The entropy, in nats, of a value's level given its phase bin (Graham et al. 2013). The best
+/// period has the lowest. Unweighted.
+struct ConditionalEntropy {
+  int bins = 10;
+  int levels = 10;  ///< Equal steps from the least value to the greatest.
+  int overlap = 1;
+  int level_overlap = 1;
+};
+
+/// Half the drop in χ² from fitting a constant to each bin (Finkbeiner, Prince and Whitebook 2025).
+struct FPW {
+  int bins = 10;
+  int overlap = 1;
+};
+
+/// Phase dispersion minimisation (Stellingwerf 1978): the variance within the filled bins over the
+/// whole variance. The best period has the lowest. Unweighted.
+struct PDM {
+  int bins = 10;
+  int overlap = 1;
+};
+
+/// How well the bins' weighted means correlate with the best of a set of sinusoidal, sawtooth and
+/// eclipsing shapes, times the share of the variance they explain and the share of bins filled.
+struct MatchedFilter {
+  int bins = 20;
+};
+
+/// How closely the points keep to the likeliest closed path through the histogram of phase and
+/// level, from 0 for evenly scattered points to 1. Unweighted.
+struct Viterbi {
+  int bins = 20;
+  int levels = 20;
+  int bandwidth = 2;  ///< The most levels that the path may move from one bin to the next.
+  int margin = 1;     ///< Points within this many levels of the path count as on it.
+  int overlap = 1;
+  int level_overlap = 1;
+};
+
+using Method = std::variant<LombScargle, AOV, ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi>;
 
 /// Throws std::invalid_argument if a search would refuse this method.
 void check(const Method& method);

@@ -21,7 +21,14 @@ inline constexpr int kMostPeaks = 100;
 enum class Engine : std::uint8_t {
   automatic,
   direct,  ///< Sums over the points at each trial, in float64.
-  nufft,   ///< The tiled NUFFT. Needs a regular grid.
+  nufft,   ///< The tiled NUFFT, for Lomb-Scargle on a regular grid.
+  fold,    ///< Packed histograms, for the binned statistics.
+};
+
+/// What a peak's significance is measured from, and in.
+enum class Significance : std::uint8_t {
+  mean,    ///< The spectrum's mean and standard deviation, gathered during the scan.
+  median,  ///< Its median and median absolute deviation. Costs a second scan.
 };
 
 struct Options {
@@ -32,6 +39,10 @@ struct Options {
   std::vector<double> period_derivatives;
   /// Keep, in each band, only points at least this long after the last one kept.
   double thin = 0;
+  int min_points = 0;  ///< Curves left with fewer are not searched.
+  /// If false, the best trials are reported as they are: not refined, and often neighbours.
+  bool refine = true;
+  Significance significance = Significance::mean;
   Engine engine = Engine::automatic;
   Execution execution;
 };
@@ -46,7 +57,7 @@ struct Peaks {
   std::vector<double> frequency;
   std::vector<double> score;
   std::vector<double> period_derivative;
-  std::vector<double> significance;  ///< Standard deviations of the spectrum from its mean.
+  std::vector<double> significance;  ///< See Significance.
 
   // One per curve.
   std::vector<Status> status;

@@ -41,10 +41,14 @@ struct HeldCurves {
   }
 };
 
-using HeldFrequencies = std::variant<AutoGrid, Grid, Input<double>>;
+using Table = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using HeldFrequencies = std::variant<AutoGrid, Grid, Input<double>, Table>;
 
 Frequencies frequencies_of(const HeldFrequencies& held) {
   if (const auto* list = std::get_if<Input<double>>(&held)) return view(*list);
+  if (const auto* lists = std::get_if<Table>(&held)) {
+    return ListPerCurve{{lists->data(), lists->size()}, static_cast<std::int64_t>(lists->shape(1))};
+  }
   if (const auto* grid = std::get_if<Grid>(&held)) return *grid;
   return std::get<AutoGrid>(held);
 }
@@ -101,6 +105,12 @@ void bind_methods(nb::module_& m) {
       .value("log", Normalization::log)
       .value("psd", Normalization::psd);
   nb::class_<LombScargle>(m, "LombScargle").def(nb::init<int, bool, Normalization, bool>());
+  nb::class_<AOV>(m, "AOV").def(nb::init<int, int>());
+  nb::class_<ConditionalEntropy>(m, "ConditionalEntropy").def(nb::init<int, int, int, int>());
+  nb::class_<FPW>(m, "FPW").def(nb::init<int, int>());
+  nb::class_<PDM>(m, "PDM").def(nb::init<int, int>());
+  nb::class_<MatchedFilter>(m, "MatchedFilter").def(nb::init<int>());
+  nb::class_<Viterbi>(m, "Viterbi").def(nb::init<int, int, int, int, int, int>());
 }
 
 void bind_inputs(nb::module_& m) {
@@ -116,16 +126,24 @@ void bind_inputs(nb::module_& m) {
       .value("auto", Engine::automatic)
       .value("direct", Engine::direct)
       .value("nufft", Engine::nufft);
+  nb::enum_<Significance>(m, "Significance")
+      .value("mean", Significance::mean)
+      .value("median", Significance::median);
+  nb::class_<Mask>(m, "Mask").def(nb::init<double, double>());
   nb::class_<Options>(m, "Options")
       .def("__init__",
-           [](Options* self, int peaks, const std::vector<std::pair<double, double>>& masks,
-              std::vector<double> derivatives, double thin, Engine engine, std::string_view device,
-              int threads) {
-             Options options{peaks, {},     std::move(derivatives),
-                             thin,  engine, {Device::parse(device), threads, {}}};
-             for (const auto& [low, high] : masks) options.masks.push_back({low, high});
-             new (self) Options(std::move(options));
-           });
+           [](Options* self, std::string_view device, int threads) {
+             const Execution execution{Device::parse(device), threads, {}};
+             (new (self) Options)->execution = execution;
+           })
+      .def_rw("peaks", &Options::peaks)
+      .def_rw("masks", &Options::masks)
+      .def_rw("period_derivatives", &Options::period_derivatives)
+      .def_rw("thin", &Options::thin)
+      .def_rw("min_points", &Options::min_points)
+      .def_rw("refine", &Options::refine)
+      .def_rw("significance", &Options::significance)
+      .def_rw("engine", &Options::engine);
 }
 
 template <class T>

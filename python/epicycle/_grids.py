@@ -77,6 +77,6 @@ def to_core(grid: Any) -> "_core.Frequencies":
     if isinstance(grid, Grid):
         return _core.Grid(grid.start, grid.step, grid.size)
     frequencies = per_day(grid, "grid")
-    if frequencies.ndim > 1:
-        raise ValueError(f"grid: frequencies must be a 1-D array, not of shape {frequencies.shape}")
+    if frequencies.ndim > 2:
+        raise ValueError(f"grid: expected a list of frequencies, not shape {frequencies.shape}")
     return np.ascontiguousarray(frequencies)

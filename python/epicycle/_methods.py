@@ -47,7 +47,91 @@ class LombScargle(Method):
         )
 
 
-BY_NAME: dict[str, Method] = {method.name: method for method in (LombScargle(),)}
+class _Binned(Method):
+    """Folds the curve into `bins` equal bins of phase, counted from its first point.
+
+    With an `overlap` of e, a point also counts in the e - 1 bins after its own. If there are
+    several bands, each is first centred and scaled to unit variance.
+    """
+
+    def _to_core(self) -> "_core.Method":
+        kind = type(self).__name__
+        whole = (integer(value, f"{kind}: {name}") for name, value in vars(self).items())
+        return getattr(_core, kind)(*whole)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class AOV(_Binned):
+    """Analysis of variance: the F statistic of the phase bins' means. Unweighted."""
+
+    name: ClassVar[str] = "aov"
+
+    bins: int = 10
+    overlap: int = 1
+
+
+@dataclass(frozen=True)
+class ConditionalEntropy(_Binned):
+    """The entropy, in nats, of a value's level given its phase bin. Lower is better. Unweighted."""
+
+    name: ClassVar[str] = "ce"
+
+    bins: int = 10
+    levels: int = 10
+    """Equal steps from the least value to the greatest."""
+    overlap: int = 1
+    level_overlap: int = 1
+
+
+@dataclass(frozen=True)
+class FPW(_Binned):
+    """Half the drop in chi-squared from fitting a constant to each phase bin."""
+
+    name: ClassVar[str] = "fpw"
+
+    bins: int = 10
+    overlap: int = 1
+
+
+@dataclass(frozen=True)
+class PDM(_Binned):
+    """The variance within the filled phase bins over the whole. Lower is better. Unweighted."""
+
+    name: ClassVar[str] = "pdm"
+
+    bins: int = 10
+    overlap: int = 1
+
+
+@dataclass(frozen=True)
+class MatchedFilter(_Binned):
+    """How well the phase bins' means match a sinusoid, a sawtooth or an eclipse, from 0 to 1."""
+
+    name: ClassVar[str] = "mf"
+
+    bins: int = 20
+
+
+@dataclass(frozen=True)
+class Viterbi(_Binned):
+    """How closely the folded points keep to one narrow closed path, from 0 to 1. Unweighted."""
+
+    name: ClassVar[str] = "viterbi"
+
+    bins: int = 20
+    levels: int = 20
+    bandwidth: int = 2
+    """The most levels that the path may move from one bin to the next."""
+    margin: int = 1
+    """Points within this many levels of the path count as on it."""
+    overlap: int = 1
+    level_overlap: int = 1
+
+
+BY_NAME: dict[str, Method] = {
+    kind.name: kind()
+    for kind in (LombScargle, AOV, ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi)
+}
 
 
 def method_of(method: object) -> Method:

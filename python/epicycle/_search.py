@@ -43,6 +43,9 @@ def search(  # type: ignore[misc]
     masks: ArrayLike | None = None,
     period_derivatives: ArrayLike | None = None,
     thin: float = 0.0,
+    min_points: int = 0,
+    refine: bool = True,
+    significance: str = "mean",
     engine: str = "auto",
     device: str = "auto",
     threads: int | None = None,
@@ -68,7 +71,11 @@ def search(  # type: ignore[misc]
     """
     several = isinstance(method, (list, tuple))
     methods = [method_of(each) for each in (method if several else [method])]  # type: ignore[union-attr]
-    options = _options(peaks, masks, period_derivatives, thin, engine, device, threads)
+    options = _options(masks, period_derivatives, thin, engine, device, threads)
+    options.peaks = integer(peaks, "peaks")
+    options.min_points = integer(min_points, "min_points")
+    options.refine = bool(refine)
+    options.significance = choice(_core.Significance, significance, "significance")
     with _reporter(progress) as report:
         found = _core.search(
             _checked(curves), [m._to_core() for m in methods], _grids.to_core(grid), options, report
@@ -112,7 +119,7 @@ def periodogram(
     if kind not in (np.float32, np.float64):
         raise ValueError(f"periodogram: dtype must be float32 or float64, not {kind}")
     held, statistic = _checked(curves), method_of(method)._to_core()
-    options = _options(1, masks, period_derivatives, thin, engine, device, threads)
+    options = _options(masks, period_derivatives, thin, engine, device, threads)
     if grid is None or isinstance(grid, AutoGrid):
         grid = _grids.automatic_grid(curves, grid)
     frequencies = _grids.to_core(grid)
@@ -130,7 +137,6 @@ def _checked(curves: object) -> _core.Curves:
 
 
 def _options(
-    peaks: int,
     masks: Any,
     derivatives: Any,
     thin: Any,
@@ -140,20 +146,14 @@ def _options(
 ) -> _core.Options:
     if threads is not None and integer(threads, "threads") < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
-    drifts = (
-        [0.0] if derivatives is None else numbers(derivatives, "period_derivatives", "").ravel()
-    )
-    if len(drifts) == 0:
-        raise ValueError("period_derivatives is empty")
-    return _core.Options(
-        integer(peaks, "peaks"),
-        [] if masks is None else _mask_pairs(masks),
-        list(drifts),
-        scalar(days(thin, "thin"), "thin"),
-        choice(_core.Engine, engine, "engine"),
-        str(device),
-        int(threads or 0),
-    )
+    options = _core.Options(str(device), int(threads or 0))
+    if masks is not None:
+        options.masks = [_core.Mask(*pair) for pair in _mask_pairs(masks)]
+    if derivatives is not None:
+        options.period_derivatives = numbers(derivatives, "period_derivatives", "").ravel().tolist()
+    options.thin = scalar(days(thin, "thin"), "thin")
+    options.engine = choice(_core.Engine, engine, "engine")
+    return options
 
 
 def _mask_pairs(masks: Any) -> list[list[float]]:

@@ -19,9 +19,9 @@ inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 template <class T>
 using UnsignedOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
-template <class V>
-struct BitsOf {
-  using type = UnsignedOf<V>;
+template <class T, class V>
+struct ShapedLike {
+  using type = T;
 };
 
 #ifndef __CUDACC__
@@ -30,14 +30,18 @@ struct VectorOf {
   typedef T type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using)
 };
 
-template <class V>
+template <class T, class V>
   requires(!std::is_arithmetic_v<V>)
-struct BitsOf<V> : VectorOf<UnsignedOf<Scalar<V>>, sizeof(V)> {};
+struct ShapedLike<T, V> : VectorOf<T, sizeof(V) / sizeof(Scalar<V>) * sizeof(T)> {};
 #endif
 
-/// Unsigned integers of the same shape as V.
+/// As many lanes as V, of type T.
+template <class T, class V>
+using Lanes = typename ShapedLike<T, V>::type;
+
+/// Unsigned integers of the same size as V.
 template <class V>
-using Bits = typename BitsOf<V>::type;
+using Bits = Lanes<UnsignedOf<Scalar<V>>, V>;
 
 template <class To, class From>
 EPICYCLE_INLINE To bit_cast(const From& from) {
@@ -64,8 +68,32 @@ EPICYCLE_INLINE V multiply_add(const V& a, const V& b, V c) {
     return std::fma(a, b, c);
   } else {
     V result{};
-    for (unsigned i = 0; i < sizeof(V) / sizeof(Scalar<V>); ++i) result[i] = std::fma(a[i], b[i], c[i]);
+    for (unsigned i = 0; i < sizeof(V) / sizeof(Scalar<V>); ++i)
+      result[i] = std::fma(a[i], b[i], c[i]);
     return result;
+  }
+}
+
+template <class V>
+EPICYCLE_INLINE V square_root(const V& x) {
+  if constexpr (std::is_arithmetic_v<V>) {
+    return std::sqrt(x);
+  } else {
+    V root{};
+    for (unsigned i = 0; i < sizeof(V) / sizeof(Scalar<V>); ++i) root[i] = std::sqrt(x[i]);
+    return root;
+  }
+}
+
+/// Each lane's value in another type, as by static_cast.
+template <class To, class From>
+EPICYCLE_INLINE To converted(const From& from) {
+  if constexpr (std::is_arithmetic_v<From>) {
+    return static_cast<To>(from);
+  } else {
+#ifndef __CUDACC__
+    return __builtin_convertvector(from, To);
+#endif
   }
 }
 

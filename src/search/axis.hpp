@@ -27,6 +27,11 @@ struct Axis {
 #endif
   }
 
+  /// For lanes and threads that run past the end. A regular grid simply goes on.
+  [[nodiscard]] EPICYCLE_INLINE double frequency_or_last(std::int64_t trial) const {
+    return frequency(list != nullptr ? smaller(trial, size - 1) : trial);
+  }
+
   /// Whether a mask covers any frequency from `low` to `high`.
   [[nodiscard]] EPICYCLE_INLINE bool masked_between(double low, double high) const {
     int begin = 0;

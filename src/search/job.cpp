@@ -22,6 +22,8 @@ void validate(const Options& options, const char* caller) {
           options.execution.threads);
   require(std::isfinite(options.thin) && options.thin >= 0, caller,
           ": thin must be finite and not negative, not ", options.thin);
+  require(options.min_points >= 0, caller, ": min_points must not be negative, not ",
+          options.min_points);
   for (const double derivative : options.period_derivatives) {
     require(std::abs(derivative) < 1, caller,
             ": a period derivative must lie between -1 and 1, not ", derivative);
@@ -36,6 +38,7 @@ Job::Job(const char* caller, const Curves& curves, std::span<const Method> metho
       options_(options),
       peaks_(peaks),
       precision_(precision),
+      statistics_(statistics_of(methods)),
       derivatives_(options.period_derivatives),
       trials_(frequencies, options.masks,
               peaks > 0 ? Trials::Order::sorted : Trials::Order::as_given) {
@@ -44,7 +47,16 @@ Job::Job(const char* caller, const Curves& curves, std::span<const Method> metho
   require(!methods.empty(), caller, ": give at least one method");
   require(options.engine != Engine::nufft || trials_.list().empty(), caller,
           ": the nufft engine needs evenly spaced frequencies");
-  for (const Method& method : methods) statistics_.push_back(statistic_of(method));
+  for (const Statistic& statistic : statistics_) {
+    if (std::ranges::count(treatments_, statistic.treatment) == 0)
+      treatments_.push_back(statistic.treatment);
+  }
+  if (const auto* lists = std::get_if<ListPerCurve>(&frequencies)) {
+    require(peaks == 0, caller, ": a list of frequencies for each curve is for periodograms only");
+    require(std::ssize(lists->frequencies) / lists->length == curves.size(), caller, ": ",
+            curves.size(), " curves but ", std::ssize(lists->frequencies) / lists->length,
+            " lists of frequencies");
+  }
   if (derivatives_.empty()) derivatives_.push_back(0);
 
   const Device device = options.execution.device.resolved();
@@ -61,9 +73,16 @@ Job::Job(const char* caller, const Curves& curves, std::span<const Method> metho
   }
 }
 
+Task Job::blank_task() const {
+  Task task{};
+  task.screening.peaks = peaks_;
+  task.screening.refine = options_.refine;
+  return task;
+}
+
 double Job::estimated_seconds(std::int64_t index) const {
   const Machine& machine = backend_->machine();
-  Task task{};
+  Task task = blank_task();
   task.curve.size = static_cast<int>(curves_.offsets[index + 1] - curves_.offsets[index]);
   task.curve.band_count = 1;
   task.curve.effective_points = task.curve.size;
@@ -103,30 +122,35 @@ void Job::run(const std::function<void(Chunk&, Worker&)>& process) const {
 
 Chunk Job::prepare(const Span& span, Worker& worker) const {
   const std::int64_t points = curves_.offsets[span.end] - curves_.offsets[span.begin];
-  const int treatments = std::min(kTreatments, static_cast<int>(statistics_.size()));
   Arena arena(worker.reserve(
-      Arena::bytes_for(span.end - span.begin, points, treatments, !curves_.band.empty())));
+      Preparer::arena_bytes(span.end - span.begin, points, !curves_.band.empty(), treatments_)));
+  std::vector<std::optional<Curve>> treated;
   Preparer preparer(curves_, options_.thin);
   Chunk chunk;
   for (std::int64_t index = span.begin; index < span.end; ++index) {
     Status status = preparer.load(index);
-    Task task{};
-    if (status == Status::ok) task.axis = trials_.axis_for(preparer);
+    if (preparer.points() < options_.min_points) status = Status::too_few_points;
+    Task task = blank_task();
+    if (status == Status::ok) task.axis = trials_.axis_for(preparer, index);
     if (status == Status::ok && task.axis.size == 0) status = Status::no_trials;
 
-    std::optional<Curve> treated[kTreatments];
+    treated.assign(treatments_.size(), std::nullopt);
     for (int method = 0; method < std::ssize(statistics_); ++method) {
       task.index = std::ssize(chunk.rows);
       Row& row = chunk.rows.emplace_back(Row{index, method, status, preparer.points()});
       if (status != Status::ok) continue;
       task.statistic = statistics_[method];
-      auto& curve = treated[static_cast<int>(task.statistic.treatment)];
+      auto& curve =
+          treated[std::ranges::find(treatments_, task.statistic.treatment) - treatments_.begin()];
       if (!curve) curve = preparer.treated(task.statistic.treatment, arena);
       task.curve = *curve;
       if (curve->chi2 == 0) {
         row.status = Status::constant;
+      } else if (peaks_ > 0 && curve->size <= task.statistic.bins) {
+        // Some fold would give every point a bin of its own, and that is no period.
+        row.status = Status::too_few_points;
       } else {
-        add_tasks(task, chunk.tasks);
+        add_tasks(task, precision_, chunk.tasks);
       }
     }
   }
@@ -134,25 +158,24 @@ Chunk Job::prepare(const Span& span, Worker& worker) const {
   return chunk;
 }
 
-void Job::add_tasks(Task whole, std::vector<Task>& tasks) const {
+void Job::add_tasks(Task whole, Precision precision, std::vector<Task>& tasks) const {
   for (const double derivative : derivatives_) {
     whole.derivative = derivative;
     whole.count = static_cast<int>(std::min(whole.axis.size, kLongestPlan));
-    plan(whole, precision_);
+    plan(whole, precision);
     const int longest = longest_task(whole, backend_->machine());
     for (std::int64_t first = 0; first < whole.axis.size; first += longest) {
       Task& task = tasks.emplace_back(whole);
       task.first = first;
       task.count = static_cast<int>(std::min<std::int64_t>(longest, whole.axis.size - first));
-      if (task.count < whole.axis.size) plan(task, precision_);
+      if (task.count < whole.axis.size) plan(task, precision);
     }
   }
 }
 
 void Job::plan(Task& task, Precision precision) const {
-  task.screening.peaks = peaks_;
   plan_scan(task, backend_->machine(), options_.engine, precision);
-  if (peaks_ > 0) plan_screening(task, backend_->machine());
+  if (task.screening.peaks > 0) plan_screening(task, backend_->machine());
 }
 
 }  // namespace epicycle::periods

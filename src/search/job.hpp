@@ -36,6 +36,10 @@ class Job {
   /// Plans a task whose range or precision has changed.
   void plan(Task& task, Precision precision) const;
 
+  /// Adds tasks that cover all of `whole`'s axis, at every derivative. Its Screening::peaks is
+  /// kept.
+  void add_tasks(Task whole, Precision precision, std::vector<Task>& tasks) const;
+
   /// At least one.
   [[nodiscard]] std::span<const double> derivatives() const { return derivatives_; }
 
@@ -47,14 +51,15 @@ class Job {
   };
 
   [[nodiscard]] double estimated_seconds(std::int64_t index) const;
+  [[nodiscard]] Task blank_task() const;
   [[nodiscard]] Chunk prepare(const Span& span, Worker& worker) const;
-  void add_tasks(Task whole, std::vector<Task>& tasks) const;
 
   const Curves& curves_;
   const Options& options_;
   int peaks_;
   Precision precision_;
   std::vector<Statistic> statistics_;
+  std::vector<Treatment> treatments_;  ///< The distinct ones.
   std::vector<double> derivatives_;
   Trials trials_;
   std::unique_ptr<Backend> backend_;

@@ -18,6 +18,7 @@ Frequencies shared_by_all(const Curves& curves, const Frequencies& frequencies) 
 }
 
 std::int64_t trials_in(const Frequencies& shared) {
+  if (const auto* lists = std::get_if<ListPerCurve>(&shared)) return lists->length;
   const auto* grid = std::get_if<Grid>(&shared);
   if (grid == nullptr) return std::ssize(std::get<std::span<const double>>(shared));
   check(*grid);

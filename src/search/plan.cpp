@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "nufft/tile.hpp"
+#include "search/peaks/confirm.hpp"
+#include "search/statistics/binned.hpp"
 
 namespace epicycle::periods {
 namespace {
@@ -50,6 +52,7 @@ Scan direct_scan(const Task& task, const Machine& machine) {
   return {Engine::direct,
           Precision::float64,
           0,
+          1,
           at_once,
           rounding,
           per_trial * static_cast<double>(round_up(task.count, at_once))};
@@ -67,33 +70,60 @@ Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, i
   return {Engine::nufft,
           precision,
           log_cells,
+          1,
           block,
           bend_error(task, block / 2.0),
           per_block * static_cast<double>(ceil_div(task.count, block))};
 }
 
-}  // namespace
-
-void plan_scan(Task& task, const Machine& machine, Engine engine, Precision precision) {
+Scan sum_scan(const Task& task, const Machine& machine, Engine engine, Precision precision) {
   // A bend error that a search can screen with; a periodogram cannot use any.
   const double tolerable_bend = task.screening.peaks > 0 ? 2e-3 : 0;
   if (needs_float64(task)) precision = Precision::float64;
 
   Scan best = direct_scan(task, machine);
-  if (task.axis.list == nullptr && engine != Engine::direct) {
-    const Machine::Nufft& costs = machine.nufft[static_cast<int>(precision)];
-    for (int log_cells = costs.smallest_log_cells; log_cells <= costs.largest_log_cells;
-         ++log_cells) {
-      const Scan scan = nufft_scan(task, machine, precision, log_cells);
-      const bool forced = engine == Engine::nufft && best.engine != engine;
-      if (scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds))
-        best = scan;
-    }
+  if (task.axis.list != nullptr || engine == Engine::direct) return best;
+  const Machine::Nufft& costs = machine.nufft[static_cast<int>(precision)];
+  for (int log_cells = costs.smallest_log_cells; log_cells <= costs.largest_log_cells;
+       ++log_cells) {
+    const Scan scan = nufft_scan(task, machine, precision, log_cells);
+    const bool forced = engine == Engine::nufft && best.engine != engine;
+    if (scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds)) best = scan;
   }
   if (best.engine == Engine::nufft && task.screening.peaks > 0) {
     // The NUFFT's frequencies are exact, and the float64 ones that it screens for are rounded.
     best.extra_error += 2 * kTau * kEpsilon * highest_frequency(task) * task.curve.baseline;
   }
+  return best;
+}
+
+/// The statistics that can use packed words all get the same plan, so that they can share a fold.
+Scan fold_scan(const Task& task, const Machine& machine, Engine engine, Precision precision) {
+  constexpr int kMostPackedPoints = 1 << 17;  // Beyond, float32 hides an entropy's peaks.
+  constexpr double kFloat64Slowdown = 4;
+  constexpr double kPointsPerBin = 4;  // What reading a bin out costs, in points added.
+  const Statistic& statistic = task.statistic;
+  if (task.screening.peaks == 0 || engine == Engine::direct || !can_use_packed_words(statistic) ||
+      task.curve.size > kMostPackedPoints) {
+    precision = Precision::float64;
+  }
+  const double bins = statistic.bins;
+  const double levels = statistic.treatment.levels;
+  double steps = 0;
+  if (statistic.kind == Statistic::Kind::matched_filter) steps = kTemplates * bins * bins;
+  if (statistic.kind == Statistic::Kind::viterbi) {
+    steps = 4 * bins * levels * levels * std::min(levels, 2.0 * statistic.bandwidth + 2);
+  }
+  const double per_trial = machine.fold.per_point * (task.curve.size + kPointsPerBin * bins) *
+                               (precision == Precision::float64 ? kFloat64Slowdown : 1) +
+                           machine.fold.per_step * steps;
+  return {Engine::fold, precision, 0, 1, machine.fold.trials_at_once, 0, per_trial * task.count};
+}
+
+}  // namespace
+
+void plan_scan(Task& task, const Machine& machine, Engine engine, Precision precision) {
+  Scan best = (task.statistic.folds() ? fold_scan : sum_scan)(task, machine, engine, precision);
 
   // So far `part_trials` is what the engine takes at once.
   const auto blocks = static_cast<double>(ceil_div(task.count, best.part_trials));
@@ -105,7 +135,7 @@ void plan_scan(Task& task, const Machine& machine, Engine engine, Precision prec
 
 int longest_task(const Task& task, const Machine& machine) {
   double limit = task.screening.peaks > 0 ? kLongestTask : kLongestStoredTask;
-  if (task.derivative != 0) limit = kLongestBentTask;
+  if (task.derivative != 0 && !task.statistic.folds()) limit = kLongestBentTask;
   const double timely = task.count * (machine.task_seconds / task.scan.seconds);
   const auto parts =
       static_cast<std::int64_t>(timely < limit ? timely : limit) / task.scan.part_trials;
@@ -125,11 +155,22 @@ void plan_screening(Task& task, const Machine& machine) {
 
   Screening& screening = task.screening;
   screening.keep = static_cast<float>(1 - std::min(kLargestLoss, loss));
+  if (task.statistic.folds()) {
+    // A step function has no such bound, and noise crowds near its top: the highest are tried.
+    constexpr int kBinnedDepth = 64;
+    screening.keep = 1 - kLargestLoss;
+    screening.depth = kBinnedDepth;
+  }
+  if (!screening.refine) {
+    screening.keep = 1;
+    screening.depth = 0;
+  }
   screening.room = std::min<std::uint32_t>(machine.room, task.count);
   screening.worth = std::numeric_limits<std::uint32_t>::max();
   if (task.scan.precision == Precision::float32 && !screening.settled) {
-    // A float64 scan costs about as much as four points' evaluation per trial.
-    const double even = 4.0 * task.count / curve.size;
+    // A float64 NUFFT costs about as much as evaluating four points at each trial.
+    const double even =
+        task.count * (task.statistic.folds() ? 1.0 / FineGrid::kSize : 4.0 / curve.size);
     screening.worth = static_cast<std::uint32_t>(even) + 256 + 64 * screening.peaks;
   }
 }

@@ -19,6 +19,13 @@ struct Machine {
     double per_point;  ///< For each point of a transform.
   };
 
+  struct Fold {
+    int trials_at_once;
+    double per_point;  ///< For each point and trial, in packed words.
+    double per_step;   ///< For each float64 operation on a trial's histogram.
+  };
+
+  Fold fold;
   Nufft nufft[2];  ///< By Precision.
   int direct_trials_at_once;
   double direct_per_point;  ///< For each point and trial.

@@ -7,6 +7,8 @@
 
 #include "runtime/require.hpp"
 #include "runtime/turns.hpp"
+#include "search/centring.hpp"
+#include "search/fold/folding.hpp"
 
 namespace epicycle::periods {
 namespace {
@@ -21,12 +23,6 @@ bool usable(const Curves& curves, std::int64_t i) {
   return std::isfinite(curves.time[i]) && std::isfinite(curves.value[i]) &&
          (curves.error.empty() || (curves.error[i] > 0 && std::isfinite(curves.error[i]))) &&
          (curves.band.empty() || curves.band[i] >= 0);
-}
-
-double* take_padded(Arena& arena, int size) {
-  auto* column = arena.take<double>(size + Curve::kPadding);
-  std::fill_n(column + size, Curve::kPadding, 0.0);
-  return column;
 }
 
 }  // namespace
@@ -63,10 +59,16 @@ Extent extent_of(const Curves& curves, std::int64_t index) {
   return {points, points >= kFewestTimes ? last - first : 0};
 }
 
-std::size_t Arena::bytes_for(std::int64_t curves, std::int64_t points, int treatments,
-                             bool banded) {
+std::size_t Preparer::arena_bytes(std::int64_t curves, std::int64_t points, bool banded,
+                                  std::span<const Treatment> treatments) {
   const std::size_t column = (points + curves * Curve::kPadding) * sizeof(double);
-  return (2 + treatments) * column + (banded ? points : curves) * sizeof(Band);
+  std::size_t bytes = 2 * column + (banded ? points : curves) * sizeof(Band);
+  for (const Treatment& treatment : treatments) {
+    bytes += column;
+    if (treatment.kind == Treatment::Kind::folded)
+      bytes += folding_bytes(curves, points, treatment);
+  }
+  return bytes;
 }
 
 Status Preparer::load(std::int64_t index) {
@@ -142,8 +144,8 @@ double Preparer::even_spacing() const {
 
 void Preparer::write_sampling(Arena& arena) {
   const auto size = static_cast<int>(points_.size());
-  double* time = take_padded(arena, size);
-  double* weight = take_padded(arena, size);
+  double* time = arena.take_padded(size);
+  double* weight = arena.take_padded(size);
   Band* bands = arena.take<Band>(sampling_.band_count);
   // Weights relative to the largest cannot overflow, whatever the units.
   const double least_error = std::ranges::min(points_, {}, &Point::error).error;
@@ -179,13 +181,14 @@ void Preparer::write_sampling(Arena& arena) {
                .baseline = baseline(),
                .time_variance = std::max(0.0, mean_square_time - mean_time * mean_time),
                .effective_points = 1 / concentration,
-               .chi2 = 0};
+               .chi2 = 0,
+               .folding = {}};
 }
 
-Curve Preparer::treated(Treatment treatment, Arena& arena) {
+Curve Preparer::treated(const Treatment& treatment, Arena& arena) {
   if (sampling_.time == nullptr) write_sampling(arena);
   Curve curve = sampling_;
-  double* value = take_padded(arena, curve.size);
+  double* value = arena.take_padded(curve.size);
   curve.value = value;
 
   // A power of two brings the values near 1 without rounding, so their squares cannot overflow.
@@ -193,26 +196,11 @@ Curve Preparer::treated(Treatment treatment, Arena& arena) {
   for (const Point& point : points_) largest = std::max(largest, std::abs(point.value));
   const double shrink = std::ldexp(1.0, -std::ilogb(largest));
   for (int i = 0; i < curve.size; ++i) value[i] = points_[i].value * shrink;
-
-  for (int band = 0; treatment == Treatment::centred && band < curve.band_count; ++band) {
-    const int begin = curve.band_begin(band);
-    const int end = curve.bands[band].end;
-    // Subtracting one of the values first is exact, so a constant band leaves exactly 0.
-    const double pivot =
-        value[std::max_element(curve.weight + begin, curve.weight + end) - curve.weight];
-    double sum = 0;
-    for (int i = begin; i < end; ++i) sum += curve.weight[i] * (value[i] - pivot);
-    const double mean = sum / curve.bands[band].weight;
-    for (int i = begin; i < end; ++i) value[i] = (value[i] - pivot) - mean;
+  if (treatment.kind == Treatment::Kind::folded) {
+    return prepare_folding(curve, shrink * unit_error_, treatment, arena);
   }
-
-  double mean_square = 0;
-  for (int i = 0; i < curve.size; ++i) mean_square += curve.weight[i] * value[i] * value[i];
-  if (mean_square == 0) return curve;
-  const double gain = 1 / std::sqrt(mean_square);
-  for (int i = 0; i < curve.size; ++i) value[i] *= gain;
-  curve.chi2 = std::max(std::pow(gain * (shrink * unit_error_), -2),
-                        std::numeric_limits<double>::denorm_min());
+  if (treatment.kind == Treatment::Kind::centred) centre_bands(curve, curve.weight, value);
+  curve.chi2 = normalise(curve.size, curve.weight, value, shrink * unit_error_);
   return curve;
 }
 

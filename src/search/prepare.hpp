@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "search/task.hpp"
+#include "search/arena.hpp"
 
 namespace epicycle::periods {
 
@@ -22,34 +22,14 @@ struct Extent {
 
 Extent extent_of(const Curves& curves, std::int64_t index);
 
-/// Hands out pieces of one block, which a back end uploads whole.
-class Arena {
- public:
-  explicit Arena(std::span<std::byte> memory) : memory_(memory) {}
-
-  /// Enough for any `curves` curves with `points` points in all.
-  static std::size_t bytes_for(std::int64_t curves, std::int64_t points, int treatments,
-                               bool banded);
-
-  template <class T>
-  T* take(std::size_t count) {
-    static_assert(sizeof(T) % sizeof(double) == 0);
-    T* piece = reinterpret_cast<T*>(memory_.data() + used_);
-    used_ += count * sizeof(T);
-    return piece;
-  }
-
-  [[nodiscard]] std::span<const std::byte> used() const { return memory_.first(used_); }
-
- private:
-  std::span<std::byte> memory_;
-  std::size_t used_ = 0;
-};
-
 /// Cleans one curve at a time, and derives from it what each statistic needs.
 class Preparer {
  public:
   Preparer(const Curves& curves, double thin) : curves_(curves), thin_(thin) {}
+
+  /// Enough of an Arena for any `curves` curves with `points` points in all.
+  static std::size_t arena_bytes(std::int64_t curves, std::int64_t points, bool banded,
+                                 std::span<const Treatment> treatments);
 
   /// Drops unusable points, sorts and thins. Returns whether enough are left.
   Status load(std::int64_t index);
@@ -62,7 +42,7 @@ class Preparer {
 
   /// The loaded curve with its values treated. Times and weights are written once for all
   /// treatments. Its `chi2` is 0 if the values do not vary.
-  Curve treated(Treatment treatment, Arena& arena);
+  Curve treated(const Treatment& treatment, Arena& arena);
 
  private:
   struct Point {

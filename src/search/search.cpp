@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "runtime/require.hpp"
+#include "search/fold/layout.hpp"
 #include "search/job.hpp"
 #include "search/peaks/rank.hpp"
+#include "search/significance.hpp"
 #include "search/statistics/statistic.hpp"
 
 namespace epicycle {
@@ -49,6 +51,7 @@ class ChunkSearch {
       const auto taken = std::min(std::ssize(pending), kTasksAtOnce);
       tasks.assign(pending.end() - taken, pending.end());
       pending.resize(pending.size() - taken);
+      share_folds(tasks);
       outcomes.resize(taken);
       peaks.resize(taken * peaks_);
       worker.search(tasks, outcomes, peaks);
@@ -63,7 +66,7 @@ class ChunkSearch {
     }
   }
 
-  void report(std::span<Peaks> results) {
+  void report(std::span<Peaks> results, Significance significance, Worker& worker) {
     std::vector<Moments<double>> totals(chunk_.rows.size());
     std::vector<const Task*> task_of(chunk_.rows.size());
     for (std::size_t i = 0; i < chunk_.tasks.size(); ++i) {
@@ -77,7 +80,12 @@ class ChunkSearch {
       const bool barren = row.status == Status::ok && pools_[i].empty();
       result.status[row.curve] = barren ? Status::no_peak : row.status;
       result.points[row.curve] = row.points;
-      if (!pools_[i].empty()) write_peaks(*task_of[i], pools_[i], totals[i], result, row.curve);
+      if (pools_[i].empty()) continue;
+      const Task& task = *task_of[i];
+      const Yardstick yardstick = significance == Significance::mean
+                                      ? mean_and_deviation(totals[i])
+                                      : median_and_mad(job_, task, worker);
+      write_peaks(task, pools_[i], yardstick, result, row.curve);
     }
   }
 
@@ -104,11 +112,11 @@ class ChunkSearch {
     task.work = 0;
     if (outcome.listed > screening.room && !screening.settled) {
       screening.settled = true;
-      screening.floor = outcome.floor;
-      screening.best = outcome.best;
+      screening.bars = outcome.bars;
       pending.push_back(task);
     } else if (outcome.listed > screening.worth) {
-      screening = {};
+      screening.settled = false;
+      screening.bars = {};
       job_.plan(task, Precision::float64);
       pending.push_back(task);
     } else {
@@ -123,14 +131,12 @@ class ChunkSearch {
     }
   }
 
-  void write_peaks(const Task& task, std::vector<FoundPeak>& pool, const Moments<double>& moments,
+  void write_peaks(const Task& task, std::vector<FoundPeak>& pool, const Yardstick& yardstick,
                    Peaks& result, std::int64_t curve) const {
     FoundPeak ranked[kMostPeaks];
     std::ranges::sort(pool, precedes);
-    rank_peaks(SoloTeam{}, pool.data(), static_cast<int>(pool.size()), 1 / task.curve.baseline,
-               ranked, peaks_);
-    const double mean = moments.sum / moments.count;
-    const double deviation = std::sqrt(moments.sum_of_squares / moments.count - mean * mean);
+    rank_peaks(SoloTeam{}, pool.data(), static_cast<int>(pool.size()), task.separation(), ranked,
+               peaks_);
     double ceiling = kInfinity;
     for (int rank = 0; rank < peaks_ && ranked[rank].score > 0; ++rank) {
       // Within a tie, a later score may be higher in its last bits.
@@ -139,8 +145,7 @@ class ChunkSearch {
       result.frequency[at] = ranked[rank].frequency;
       result.score[at] = reported(task.statistic, task.curve, ceiling);
       result.period_derivative[at] = ranked[rank].derivative;
-      if (moments.count > 1 && deviation > 0)
-        result.significance[at] = (ceiling - mean) / deviation;
+      result.significance[at] = yardstick.measure(ceiling, result.score[at]);
     }
   }
 
@@ -177,7 +182,7 @@ std::vector<Peaks> search(const Curves& curves, std::span<const Method> methods,
   job.run([&](Chunk& chunk, Worker& worker) {
     ChunkSearch chunk_search(job, chunk, options.peaks);
     chunk_search.run(worker);
-    chunk_search.report(results);
+    chunk_search.report(results, options.significance, worker);
   });
   return results;
 }

@@ -15,6 +15,26 @@ struct Band {
   double weight;  ///< Its share of the curve's.
 };
 
+/// What a point adds to its phase bin.
+enum Tally : std::uint8_t { kCounts, kValues, kWeights, kProducts, kTallies };
+
+/// What a curve has besides, when it is prepared for folding. Its points are then in order of
+/// level.
+struct Folding {
+  /// [Tally][point]: 1; the value, with Σ = 0 and Σ² = 1; the weight, with Σ = 1; and the weight
+  /// times the value, with Σ = 0 and Σ product² / weight = 1.
+  const double* addends;
+  /// The same in fixed point. If `count_bits` < 32, the counts' words carry the values above them.
+  const std::uint32_t* words;
+  const int* level_ends;
+  const double* templates;  ///< The matched filter's, if it is used.
+  int count_bits;
+  float unit[kTallies];  ///< What 1 in a word stands for.
+  float
+      rounding[kTallies];  ///< The norm of the words' errors; for weights, the worst relative one.
+  double level_entropy;
+};
+
 /// Usable points, sorted by band and time. The arrays may be read kPadding elements past the end.
 struct Curve {
   static constexpr int kPadding = 8;
@@ -29,24 +49,62 @@ struct Curve {
   double time_variance;     ///< Weighted.
   double effective_points;  ///< 1 / Σ weight²
   double chi2;              ///< Σ (value / error)² before `value` and `weight` were rescaled.
+  Folding folding;
 
   [[nodiscard]] EPICYCLE_INLINE int band_begin(int band) const {
     return band == 0 ? 0 : bands[band - 1].end;
   }
+
+  /// Replaces every pointer p that is set with move(p).
+  template <class Move>
+  void relocate(Move move) {
+    const auto each = [&](auto&... pointers) {
+      ((pointers = pointers == nullptr ? nullptr : move(pointers)), ...);
+    };
+    each(time, weight, value, bands, folding.addends, folding.words, folding.level_ends,
+         folding.templates);
+  }
 };
 
-/// What is done to the values before a statistic sees them.
-enum class Treatment : std::uint8_t {
-  centred,  ///< Each band loses its weighted mean; then Σ weight · value² = 1.
-  raw,      ///< Only scaled, to Σ weight · value² = 1.
+/// What is done to a curve before a statistic sees it.
+struct Treatment {
+  enum class Kind : std::uint8_t {
+    centred,  ///< Each band loses its weighted mean; then Σ weight · value² = 1.
+    raw,      ///< Only scaled, to Σ weight · value² = 1.
+    folded,   ///< See Folding.
+  };
+
+  Kind kind;
+  int levels;
+  int level_overlap;
+  int template_bins;
+
+  bool operator==(const Treatment&) const = default;
 };
-inline constexpr int kTreatments = 2;
 
 /// A Method, flattened. Inside the search every score is at least 0, and larger is better.
 struct Statistic {
+  enum class Kind : std::uint8_t { lomb_scargle, aov, pdm, fpw, entropy, matched_filter, viterbi };
+
+  Kind kind;
   Treatment treatment;
   bool fit_mean;
   Normalization normalization;
+  int bins;
+  int overlap;
+  int bandwidth;
+  int margin;
+
+  [[nodiscard]] EPICYCLE_INLINE bool folds() const { return bins > 0; }
+
+  [[nodiscard]] EPICYCLE_INLINE bool has_levels() const {
+    return kind == Kind::entropy || kind == Kind::viterbi;
+  }
+
+  /// Whether it needs every cell of phase and level at once, not a level at a time.
+  [[nodiscard]] EPICYCLE_INLINE bool needs_joint_histogram() const {
+    return kind == Kind::viterbi || (kind == Kind::entropy && treatment.level_overlap > 1);
+  }
 };
 
 enum class Precision : std::uint8_t { float32, float64 };
@@ -56,9 +114,17 @@ struct Scan {
   Engine engine;
   Precision precision;
   int log_cells;       ///< Of a NUFFT tile.
+  int members;         ///< This task and the next few share one fold. 0 for those that follow.
   int part_trials;     ///< A thread or block takes this many at a time.
   double extra_error;  ///< In the sums, beyond the engine's own.
   double seconds;      ///< The cost model's estimate.
+};
+
+/// The heights that sort a scan's candidates.
+struct Bars {
+  float floor;      ///< Under this, a trial is none of the peaks asked for.
+  float contender;  ///< Under this, it is not the first.
+  float best;       ///< The first peak is at least this high.
 };
 
 /// Which local maxima a search confirms (peaks/shortlist.hpp).
@@ -67,9 +133,10 @@ struct Screening {
   float keep;           ///< The share of its height that a peak has at least, at its best trial.
   std::uint32_t room;   ///< Candidates that the shortlist can hold.
   std::uint32_t worth;  ///< Candidates beyond which a float64 scan is cheaper than confirming.
-  bool settled;         ///< An earlier scan has fixed the next two.
-  float floor;
-  float best;
+  int depth;            ///< If set, no more than about this many peaks contend for first place.
+  bool refine;          ///< Options::refine
+  bool settled;         ///< An earlier scan has fixed `bars`.
+  Bars bars;
 };
 
 struct Task {
@@ -86,6 +153,11 @@ struct Task {
 
   [[nodiscard]] EPICYCLE_INLINE int parts() const {
     return static_cast<int>(ceil_div(count, scan.part_trials));
+  }
+
+  /// Reported peaks lie at least this far apart.
+  [[nodiscard]] EPICYCLE_INLINE double separation() const {
+    return screening.refine ? 1 / curve.baseline : std::numeric_limits<double>::min();
   }
 
   /// Where a part ends, counted from `first`.

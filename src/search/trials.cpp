@@ -35,6 +35,13 @@ Grid grid_by_rule(const AutoGrid& rule, const Extent& extent, double spacing) {
   return {low, step, static_cast<std::int64_t>(steps) + 1};
 }
 
+void require_frequencies(std::span<const double> list) {
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    require(std::isfinite(list[i]) && list[i] >= 0,
+            "frequencies must be finite and not negative, but number ", i, " is ", list[i]);
+  }
+}
+
 std::vector<Mask> merged(std::vector<Mask> masks) {
   std::ranges::sort(masks, {}, &Mask::low);
   std::vector<Mask> disjoint;
@@ -82,10 +89,7 @@ void Trials::take(const Grid& grid, Order /*order*/) {
 
 void Trials::take(std::span<const double> list, Order order) {
   require(!list.empty(), "the list of frequencies is empty");
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    require(std::isfinite(list[i]) && list[i] >= 0,
-            "frequencies must be finite and not negative, but number ", i, " is ", list[i]);
-  }
+  require_frequencies(list);
   bool rising = std::ranges::adjacent_find(list, std::greater_equal{}) == list.end();
   if (order == Order::sorted && !rising) {
     sorted_.assign(list.begin(), list.end());
@@ -100,6 +104,16 @@ void Trials::take(std::span<const double> list, Order order) {
   for (std::size_t i = 1; i < list.size(); ++i) {
     grid_.step = std::max(grid_.step, list[i] - list[i - 1]);
   }
+}
+
+void Trials::take(const ListPerCurve& lists, Order /*order*/) {
+  require(lists.length > 0 && std::ssize(lists.frequencies) % lists.length == 0,
+          "ListPerCurve: ", lists.frequencies.size(), " frequencies do not make lists of ",
+          lists.length);
+  require_frequencies(lists.frequencies);
+  list_ = lists.frequencies;
+  list_stride_ = lists.length;
+  grid_ = {list_.empty() ? 0 : std::ranges::max(list_), 0, lists.length};
 }
 
 bool Trials::take_as_lattice(std::span<const double> list, bool allow_gaps) {
@@ -139,7 +153,7 @@ Axis Trials::outline(const Curves& curves, std::int64_t index) const {
   return axis_of(rule_ ? grid_by_rule(*rule_, extent_of(curves, index), 0) : grid_);
 }
 
-Axis Trials::axis_for(const Preparer& preparer) const {
+Axis Trials::axis_for(const Preparer& preparer, std::int64_t index) const {
   Grid grid = grid_;
   if (rule_) {
     const double spacing = rule_->min_period ? 0 : preparer.even_spacing();
@@ -148,7 +162,9 @@ Axis Trials::axis_for(const Preparer& preparer) const {
   const double top =
       grid.start + (list_.empty() ? grid.step * static_cast<double>(grid.size - 1) : 0);
   if (!(top * preparer.baseline() < kMostCycles)) grid.size = 0;
-  return axis_of(grid);
+  Axis axis = axis_of(grid);
+  axis.list += index * list_stride_;
+  return axis;
 }
 
 }  // namespace epicycle::periods
@@ -167,7 +183,7 @@ Grid automatic_grid(const Curves& curves, const AutoGrid& rule) {
   double top = 0;
   for (std::int64_t i = 0; i < curves.size(); ++i) {
     if (preparer.load(i) != Status::ok) continue;
-    const periods::Axis axis = trials.axis_for(preparer);
+    const periods::Axis axis = trials.axis_for(preparer, i);
     if (axis.size == 0) continue;
     cover.start = std::min(cover.start, axis.start);
     cover.step = std::min(cover.step, axis.step);

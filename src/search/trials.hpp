@@ -24,8 +24,8 @@ class Trials {
   /// A curve's axis, or a longer one, without preparing the curve. Throws if it is past the limits.
   [[nodiscard]] Axis outline(const Curves& curves, std::int64_t index) const;
 
-  /// The axis of the curve that `preparer` holds.
-  [[nodiscard]] Axis axis_for(const Preparer& preparer) const;
+  /// The axis of curve `index`, which `preparer` holds.
+  [[nodiscard]] Axis axis_for(const Preparer& preparer, std::int64_t index) const;
 
   [[nodiscard]] std::span<const double> list() const { return list_; }
   [[nodiscard]] std::span<const Mask> masks() const { return masks_; }
@@ -34,6 +34,7 @@ class Trials {
   void take(const AutoGrid& rule, Order order);
   void take(const Grid& grid, Order order);
   void take(std::span<const double> list, Order order);
+  void take(const ListPerCurve& lists, Order order);
   bool take_as_lattice(std::span<const double> list, bool allow_gaps);
   [[nodiscard]] Axis axis_of(const Grid& grid) const;
 
@@ -41,6 +42,7 @@ class Trials {
   Grid grid_;
   std::vector<double> sorted_;
   std::span<const double> list_;
+  std::int64_t list_stride_ = 0;  ///< From one curve's list to the next.
   std::vector<Mask> masks_;
 };
 

@@ -40,7 +40,7 @@ CURVES = ep.Curves(T, Y, DY)
         (lambda: ep.search(CURVES, []), "at least one method"),
         (lambda: ep.search(CURVES, "ls", []), "empty"),
         (lambda: ep.search(CURVES, "ls", [1, np.nan]), "number 1 is nan"),
-        (lambda: ep.search(CURVES, "ls", np.ones((2, 2))), "1-D"),
+        (lambda: ep.search(CURVES, "ls", np.ones((2, 2))), "periodograms only"),
         (lambda: ep.search(CURVES, peaks=0), "peaks must be from 1 to 100, not 0"),
         (lambda: ep.search(CURVES, peaks=101), "peaks must be from 1 to 100, not 101"),
         (lambda: ep.search(CURVES, threads=0), "threads must be at least 1"),

@@ -6,6 +6,7 @@
 #include "runtime/cpu/scratch.hpp"
 #include "runtime/host.hpp"
 #include "search/cpu/kernels.hpp"
+#include "search/fold/layout.hpp"
 #include "search/peaks/rank.hpp"
 
 namespace epicycle::periods {
@@ -24,7 +25,8 @@ Machine machine_with(int vector_bytes) {
   constexpr int kSmallest = nufft::LaneTile<float>::kSmallestLog;
   constexpr int kLargest = nufft::LaneTile<float>::kLargestLog;
   const int doubles = vector_bytes / static_cast<int>(sizeof(double));
-  return {.nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.65e-9, 8e-9},
+  return {.fold = {64 * doubles, 0.4e-9, 0.5e-9 / doubles},
+          .nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.65e-9, 8e-9},
                     {doubles, kSmallest, 10, kLargest, 0.7e-9, 14e-9}},
           .direct_trials_at_once = doubles,
           .direct_per_point = 7e-9 / doubles,
@@ -51,13 +53,17 @@ class CpuWorker final : public Worker {
   void search(std::span<const Task> tasks, std::span<Outcome> outcomes,
               std::span<Peak> peaks) override {
     for_each_task(tasks, [&](std::int64_t i) {
-      outcomes[i] = search_one(tasks[i], &peaks[i * tasks[i].screening.peaks]);
+      if (tasks[i].scan.members > 0) {
+        search_together(tasks.subspan(i, tasks[i].scan.members), &outcomes[i],
+                        &peaks[i * tasks[i].screening.peaks]);
+      }
     });
   }
 
   void periodogram(std::span<const Task> tasks, const Spectrum& spectrum) override {
     for_each_task(tasks, [&](std::int64_t i) {
-      for_each_part(tasks[i], [&](int part) { kernels_.store(tasks[i], part, spectrum, crew_); });
+      for_each_part(tasks[i], tasks[i].work,
+                    [&](int part) { kernels_.store(tasks[i], part, spectrum, crew_); });
     });
   }
 
@@ -72,40 +78,56 @@ class CpuWorker final : public Worker {
   }
 
   template <class Body>
-  void for_each_part(const Task& task, Body body) {
+  void for_each_part(const Task& task, double work, Body body) {
     crew_.for_each(task.parts(), [&](std::int64_t part) {
       body(static_cast<int>(part));
-      crew_.advance(task.work / task.parts());
+      crew_.advance(work / task.parts());
     });
   }
 
-  Outcome search_one(const Task& task, Peak* ranked) {
-    Leaderboard board{};
-    const Scratch<Candidate> candidates(task.screening.room);
-    const Scratch<Moments<double>> moments(task.parts());
-    const Shortlist shortlist(task, board, candidates.data());
-    shortlist.reset(SoloTeam{});
-    for_each_part(task,
-                  [&](int part) { moments[part] = kernels_.screen(task, part, shortlist, crew_); });
-    const Outcome outcome = shortlist.settle(SoloTeam{}, moments.data());
-    if (!outcome.usable(task.screening)) return outcome;
+  /// For tasks that share one scan.
+  void search_together(std::span<const Task> tasks, Outcome* outcomes, Peak* ranked) {
+    const Task& lead = tasks.front();
+    const std::ptrdiff_t members = std::ssize(tasks);
+    const std::ptrdiff_t room = lead.screening.room;
+    const Scratch<Leaderboard> boards(members);
+    const Scratch<Candidate> candidates(members * room);
+    const Scratch<Moments<double>> moments(members * lead.parts());
+    std::vector<Shortlist> shortlists;
+    double work = 0;
+    for (int i = 0; i < members; ++i) {
+      shortlists.emplace_back(tasks[i], boards[i], &candidates[i * room]).reset(SoloTeam{});
+      work += tasks[i].work;
+    }
+    for_each_part(lead, work, [&](int part) {
+      Moments<double> sums[kMostMembers] = {};
+      kernels_.screen(&lead, part, shortlists.data(), sums, crew_);
+      for (int i = 0; i < members; ++i) moments[i * lead.parts() + part] = sums[i];
+    });
+    for (int i = 0; i < members; ++i) {
+      outcomes[i] = shortlists[i].settle(SoloTeam{}, &moments[i * lead.parts()]);
+      if (!outcomes[i].usable(tasks[i].screening)) continue;
+      confirm_and_rank(tasks[i], outcomes[i], &candidates[i * room],
+                       &ranked[i * lead.screening.peaks]);
+    }
+  }
 
-    std::ranges::partition(
-        std::span(candidates.data(), outcome.listed),
-        [&](const Candidate& candidate) { return candidate.upper >= outcome.floor; });
+  void confirm_and_rank(const Task& task, const Outcome& outcome, Candidate* candidates,
+                        Peak* ranked) {
+    std::partition(candidates, candidates + outcome.listed, [&](const Candidate& candidate) {
+      return candidate.upper >= outcome.bars.floor;
+    });
     const auto kept = static_cast<int>(outcome.kept);
     const Scratch<Peak> pool(kept);
     constexpr int kPointsPerGroup = 1 << 16;
     const int group = std::max(1, kPointsPerGroup / std::max(task.curve.size, 32));
     crew_.for_each(ceil_div(kept, group), [&](std::int64_t g) {
       for (std::int64_t i = g * group; i < std::min<std::int64_t>(kept, (g + 1) * group); ++i) {
-        pool[i] = kernels_.confirm(task, outcome, candidates[i]);
+        pool[i] = kernels_.confirm(task, outcome.bars, candidates[i]);
+        crew_.checkpoint();
       }
-      crew_.checkpoint();
     });
-    rank_peaks(SoloTeam{}, pool.data(), kept, 1 / task.curve.baseline, ranked,
-               task.screening.peaks);
-    return outcome;
+    rank_peaks(SoloTeam{}, pool.data(), kept, task.separation(), ranked, task.screening.peaks);
   }
 
   const CpuKernels& kernels_;

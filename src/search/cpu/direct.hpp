@@ -20,8 +20,7 @@ class DirectEngine {
     for (int i = 0; i < length; ++i) {
       Vector<double> frequency{};
       for (int lane = 0; lane < kLanes<double>; ++lane) {
-        frequency[lane] =
-            task_.axis.frequency(task_.first + smaller(block.first_of(lane) + i, end - 1));
+        frequency[lane] = task_.axis.frequency_or_last(task_.first + block.first_of(lane) + i);
       }
       rows_[i] = periods::direct_estimate(task_, frequency);
     }

@@ -1,6 +1,7 @@
 #include "search/cpu/kernels.hpp"
 
 #include "search/cpu/direct.hpp"
+#include "search/cpu/fold.hpp"
 #include "search/cpu/tiled.hpp"
 #include "search/peaks/confirm.hpp"
 
@@ -9,48 +10,53 @@ namespace {
 
 using namespace periods;
 
-template <class Engine, class Sink>
-void scan_with(const Task& task, int part, Sink& sink, Crew& crew) {
-  Engine engine(task);
-  const int end = task.part_end(part);
-  for (int first = part * task.scan.part_trials; first < end;) {
-    const auto block = engine.scan(first, end);
-    sink.take(block);
-    first = block.next();
-    crew.checkpoint();
-  }
-}
-
-template <class Sink>
-void scan(const Task& task, int part, Sink& sink, Crew& crew) {
+/// Calls take(block) with each block of a part's estimates.
+template <class Take>
+void scan(const Task* tasks, int part, Crew& crew, const Take& take) {
+  const Task& task = *tasks;
+  const auto run = [&](auto&& engine) {
+    const int end = task.part_end(part);
+    for (int first = part * task.scan.part_trials; first < end;) {
+      const auto block = engine.scan(first, end);
+      take(block);
+      first = block.next();
+      crew.checkpoint();
+    }
+  };
+  const bool single = task.scan.precision == Precision::float32;
+  const int members = task.scan.members;
   if (task.scan.engine == Engine::direct) {
-    scan_with<DirectEngine>(task, part, sink, crew);
-  } else if (task.scan.precision == Precision::float32) {
-    scan_with<TiledEngine<float>>(task, part, sink, crew);
+    run(DirectEngine(task));
+  } else if (task.scan.engine == Engine::fold) {
+    single ? run(FoldEngine<float>(tasks, members)) : run(FoldEngine<double>(tasks, members));
   } else {
-    scan_with<TiledEngine<double>>(task, part, sink, crew);
+    single ? run(TiledEngine<float>(task)) : run(TiledEngine<double>(task));
   }
 }
 
-Moments<double> screen(const Task& task, int part, const Shortlist& shortlist, Crew& crew) {
-  PeakSink sink(task, shortlist);
-  scan(task, part, sink, crew);
-  return sink.moments();
+void screen(const Task* tasks, int part, const Shortlist* shortlists, Moments<double>* moments,
+            Crew& crew) {
+  scan(tasks, part, crew, [&](const auto& block) {
+    for (int i = 0; i < tasks->scan.members; ++i) {
+      PeakSink(tasks[i], shortlists[i], moments[i]).take(block.of_member(i));
+    }
+  });
 }
 
-Peak confirm_candidate(const Task& task, const Outcome& outcome, const Candidate& candidate) {
-  return confirm(task, outcome, candidate,
+Peak confirm_candidate(const Task& task, const Bars& bars, const Candidate& candidate) {
+  if (task.statistic.folds()) return confirm_folded(task, bars, candidate);
+  return confirm(task, bars, candidate,
                  [&](double frequency) { return score_at(task, frequency); });
 }
 
 void store_part(const Task& task, int part, const Spectrum& spectrum, Crew& crew) {
-  if (spectrum.precision == Precision::float32) {
-    const SpectrumSink sink(task, static_cast<float*>(spectrum.data) + task.index);
-    scan(task, part, sink, crew);
-  } else {
-    const SpectrumSink sink(task, static_cast<double*>(spectrum.data) + task.index);
-    scan(task, part, sink, crew);
-  }
+  scan(&task, part, crew, [&](const auto& block) {
+    if (spectrum.precision == Precision::float32) {
+      SpectrumSink(task, static_cast<float*>(spectrum.data) + task.index).take(block);
+    } else {
+      SpectrumSink(task, static_cast<double*>(spectrum.data) + task.index).take(block);
+    }
+  });
 }
 
 }  // namespace

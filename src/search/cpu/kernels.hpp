@@ -8,10 +8,11 @@ namespace epicycle::periods {
 struct CpuKernels {
   int vector_bytes;
 
-  /// Scans one part of a task into its shortlist.
-  Moments<double> (*screen)(const Task& task, int part, const Shortlist& shortlist, Crew& crew);
+  /// Scans one part for the tasks that share it, into their shortlists and moments.
+  void (*screen)(const Task* tasks, int part, const Shortlist* shortlists, Moments<double>* moments,
+                 Crew& crew);
 
-  Peak (*confirm)(const Task& task, const Outcome& outcome, const Candidate& candidate);
+  Peak (*confirm)(const Task& task, const Bars& bars, const Candidate& candidate);
 
   /// Scans one part of a task into a periodogram.
   void (*store)(const Task& task, int part, const Spectrum& spectrum, Crew& crew);

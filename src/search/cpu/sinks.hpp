@@ -19,6 +19,11 @@ struct Block {
 
   [[nodiscard]] int first_of(int lane) const { return first + lane * length; }
 
+  /// Where several statistics share a scan, their estimates follow each other.
+  [[nodiscard]] Block of_member(int member) const {
+    return {rows + member * length, length, first, end};
+  }
+
   [[nodiscard]] int next() const { return first_of(kLanes<T>); }
 
   [[nodiscard]] int size_of(int lane) const {
@@ -48,11 +53,11 @@ struct Block {
 /// Keeps the candidates for a curve's best peaks, and the spectrum's moments.
 class PeakSink {
  public:
-  PeakSink(const Task& task, const periods::Shortlist& shortlist)
-      : task_(task), shortlist_(shortlist) {}
+  PeakSink(const Task& task, const periods::Shortlist& shortlist, periods::Moments<double>& moments)
+      : task_(task), shortlist_(shortlist), moments_(moments) {}
 
   template <class T>
-  void take(const Block<T>& block) {
+  void take(const Block<T>& block) const {
     block.mark_absent(task_);
     periods::Moments<Vector<T>> sums{};
     // Most of a lane is far below the floor, so its highest bound is noted for each stretch.
@@ -76,12 +81,10 @@ class PeakSink {
                                                    lane_sum(sums.sum_of_squares)};
   }
 
-  [[nodiscard]] const periods::Moments<double>& moments() const { return moments_; }
-
  private:
   const Task& task_;
   const periods::Shortlist& shortlist_;
-  periods::Moments<double> moments_{};
+  periods::Moments<double>& moments_;
 };
 
 /// Stores every score, and evaluates afresh those that the scan leaves in doubt.

@@ -2,6 +2,7 @@
 // synchronously. While one prepares or copies, the others' kernels run.
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 #include <vector>
 
 #include "search/cuda/launch.cuh"
@@ -12,7 +13,8 @@ namespace gpu {
 namespace {
 
 /// Measured on an H100 (benchmarks/engines.py). The ratios are what matters, and they carry over.
-constexpr Machine kMachine{.nufft = {{1, kTileLogCells<float>, kTileLogCells<float>,
+constexpr Machine kMachine{.fold = {kFoldTrials, 0.3e-12, 0.2e-12},
+                           .nufft = {{1, kTileLogCells<float>, kTileLogCells<float>,
                                       kTileLogCells<float>, 0.21e-12, 4e-12},
                                      {1, kTileLogCells<double>, kTileLogCells<double>,
                                       kTileLogCells<double>, 0.5e-12, 20e-12}},
@@ -26,11 +28,9 @@ constexpr Machine kMachine{.nufft = {{1, kTileLogCells<float>, kTileLogCells<flo
                            .room = 1 << 13,
                            .most_threads = 4};
 
-enum class Kernel : std::uint8_t { direct, tiled32, tiled64 };
-
-Kernel kernel_of(const Task& task) {
-  if (task.scan.engine == Engine::direct) return Kernel::direct;
-  return task.scan.precision == Precision::float32 ? Kernel::tiled32 : Kernel::tiled64;
+/// Tasks that agree in this go in one launch.
+auto kernel_of(const DeviceTask& task) {
+  return std::tuple(task.scan.engine, task.scan.precision, task.layout.cells);
 }
 
 /// Hands out aligned pieces of a block. With no block, it only measures.
@@ -55,6 +55,8 @@ void furnish(DeviceTask& task, Goal goal, Carver& scratch, Carver& results) {
   task.board = scratch.take<Leaderboard>(1);
   if (task.scan.engine == Engine::nufft)
     task.points = scratch.take<std::byte>(tiled_point_bytes(task));
+  if (task.scan.engine == Engine::fold)
+    task.points = scratch.take<std::byte>(fold_point_bytes(task));
   if (goal == Goal::peaks) {
     task.candidates = scratch.take<Candidate>(task.screening.room);
     task.pool = scratch.take<Peak>(task.screening.room);
@@ -68,6 +70,7 @@ void furnish(DeviceTask& task, Goal goal, Carver& scratch, Carver& results) {
 
 /// A call's list of frequencies and masks, on the device.
 struct DeviceTrials {
+  const double* host_list = nullptr;
   cuda::Buffer list{cuda::Buffer::Place::device};
   cuda::Buffer masks{cuda::Buffer::Place::device};
 };
@@ -87,7 +90,8 @@ class GpuWorker final : public Worker {
 
   void search(std::span<const Task> tasks, std::span<Outcome> outcomes,
               std::span<Peak> peaks) override {
-    run(tasks, Goal::peaks, [&](std::size_t i, const DeviceTask& task) {
+    run(tasks, Goal::peaks, [&](const DeviceTask& task) {
+      const std::size_t i = task.place;
       const int wanted = task.screening.peaks;
       outcomes[i] = *space_->results.on_host(task.outcome);
       std::copy_n(space_->results.on_host(task.ranked), wanted, &peaks[i * wanted]);
@@ -98,44 +102,51 @@ class GpuWorker final : public Worker {
     const Goal goal =
         spectrum.precision == Precision::float32 ? Goal::spectrum32 : Goal::spectrum64;
     const std::size_t bytes = bytes_per_value(goal);
-    run(tasks, goal, [&](std::size_t /*i*/, const DeviceTask& task) {
+    run(tasks, goal, [&](const DeviceTask& task) {
       std::memcpy(static_cast<std::byte*>(spectrum.data) + task.index * bytes,
                   space_->results.on_host(task.spectrum), task.count * bytes);
     });
   }
 
  private:
-  /// Runs the tasks in groups, and calls deliver(i, task) when task i's results are on the host.
+  /// Runs the tasks in groups, and calls deliver(task) when a task's results are on the host.
   template <class Deliver>
   void run(std::span<const Task> tasks, Goal goal, Deliver deliver) {
-    std::vector<std::size_t> order(tasks.size());
-    for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
-    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-      return kernel_of(tasks[a]) < kernel_of(tasks[b]);
-    });
     DeviceTask* staged = space_->tasks.reserve<DeviceTask>(tasks.size());
-    for (std::size_t i = 0; i < order.size(); ++i) staged[i] = on_device(tasks[order[i]]);
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      staged[i] = on_device(tasks[i], i);
+      if (tasks[i].statistic.folds()) {
+        const Scan& scan = tasks[i].scan;
+        staged[i].layout = scan.members > 0
+                               ? FoldLayout::of(&tasks[i], scan.members, scan.precision)
+                               : staged[i - 1].layout;
+        staged[i].exact_layout = FoldLayout::of(&tasks[i], 1, Precision::float64);
+      }
+    }
+    const auto by_kernel = [](const DeviceTask& a, const DeviceTask& b) {
+      return kernel_of(a) < kernel_of(b);
+    };
+    if (!std::is_sorted(staged, staged + tasks.size(), by_kernel))
+      std::stable_sort(staged, staged + tasks.size(), by_kernel);
 
-    for (std::size_t begin = 0; begin < order.size();) {
-      const std::span group = next_group({staged + begin, order.size() - begin}, goal);
+    for (std::size_t begin = 0; begin < tasks.size();) {
+      const std::span group = next_group({staged + begin, tasks.size() - begin}, goal);
       launch(group, goal);
       double work = 0;
       for (const DeviceTask& task : group) {
-        deliver(order[begin++], task);
+        deliver(task);
         work += task.work;
       }
+      begin += group.size();
       crew_.advance(work);
     }
   }
 
-  [[nodiscard]] DeviceTask on_device(const Task& task) const {
-    DeviceTask moved{task};
-    Curve& curve = moved.curve;
-    for (const double** column : {&curve.time, &curve.weight, &curve.value}) {
-      *column = space_->curves.on_device(*column);
-    }
-    curve.bands = space_->curves.on_device(curve.bands);
-    moved.axis.list = reinterpret_cast<const double*>(trials_.list.data());
+  [[nodiscard]] DeviceTask on_device(const Task& task, std::size_t place) const {
+    DeviceTask moved{task, place};
+    moved.curve.relocate([&](auto* pointer) { return space_->curves.on_device(pointer); });
+    moved.axis.list =
+        reinterpret_cast<const double*>(trials_.list.data()) + (task.axis.list - trials_.host_list);
     moved.axis.masks = reinterpret_cast<const Mask*>(trials_.masks.data());
     return moved;
   }
@@ -145,9 +156,10 @@ class GpuWorker final : public Worker {
     Carver scratch;
     Carver results;
     std::size_t count = 0;
-    for (double seconds = 0; count < tasks.size() && seconds < kMachine.task_seconds &&
-                             (count == 0 || scratch.used + results.used < space_->budget);
-         ++count) {
+    for (double seconds = 0; count < tasks.size(); ++count) {
+      const bool full =
+          seconds >= kMachine.task_seconds || scratch.used + results.used >= space_->budget;
+      if (full && count > 0 && tasks[count].scan.members > 0) break;
       furnish(tasks[count], goal, scratch, results);
       seconds += tasks[count].scan.seconds;
     }
@@ -167,29 +179,38 @@ class GpuWorker final : public Worker {
   }
 
   void launch(std::span<DeviceTask> group, Goal goal) const {
-    const Launch all = launch_of(group, goal);
     space_->stream.copy(space_->tasks.on_device(group.data()), group.data(), group.size_bytes());
-    reset_shortlists(all);
     for (auto begin = group.begin(); begin != group.end();) {
-      const Kernel kernel = kernel_of(*begin);
-      const auto end = std::find_if(begin, group.end(),
-                                    [&](const Task& task) { return kernel_of(task) != kernel; });
-      scan(kernel, launch_of({begin, end}, goal));
+      const auto end = std::find_if(begin, group.end(), [&](const DeviceTask& task) {
+        return kernel_of(task) != kernel_of(*begin);
+      });
+      launch_alike({begin, end}, goal);
       begin = end;
     }
-    goal == Goal::peaks ? confirm_and_rank(all) : resolve_doubts(all);
     space_->results.download(result_bytes_, space_->stream);
     space_->stream.finish();
   }
 
-  void scan(Kernel kernel, const Launch& launch) const {
-    switch (kernel) {
-      case Kernel::direct:
-        return scan_directly(launch);
-      case Kernel::tiled32:
-        return scan_tiled(launch, reinterpret_cast<const float*>(space_->deconvolution32.data()));
-      case Kernel::tiled64:
-        return scan_tiled(launch, reinterpret_cast<const double*>(space_->deconvolution64.data()));
+  void launch_alike(std::span<DeviceTask> tasks, Goal goal) const {
+    const Launch launch = launch_of(tasks, goal);
+    const Scan& scan = tasks.front().scan;
+    const bool folds = scan.engine == Engine::fold;
+    reset_shortlists(launch);
+    if (folds) {
+      scan_folded(launch, tasks, space_->overflow);
+    } else if (scan.engine == Engine::direct) {
+      scan_directly(launch);
+    } else if (scan.precision == Precision::float32) {
+      scan_tiled(launch, reinterpret_cast<const float*>(space_->deconvolution32.data()));
+    } else {
+      scan_tiled(launch, reinterpret_cast<const double*>(space_->deconvolution64.data()));
+    }
+    if (goal == Goal::peaks) {
+      settle_shortlists(launch);
+      folds ? confirm_folded(launch, tasks, space_->overflow) : confirm_smooth(launch);
+      rank_pools(launch);
+    } else if (!folds) {
+      resolve_doubts(launch);
     }
   }
 
@@ -207,6 +228,7 @@ class GpuBackend final : public Backend {
     const auto upload = [&](cuda::Buffer& buffer, std::span<const std::byte> bytes) {
       space->stream.copy(buffer.reserve(bytes.size()), bytes.data(), bytes.size());
     };
+    trials_.host_list = trials.list().data();
     upload(trials_.list, std::as_bytes(trials.list()));
     upload(trials_.masks, std::as_bytes(trials.masks()));
     space->stream.finish();

@@ -13,11 +13,12 @@ __global__ __launch_bounds__(kScanThreads) void direct_kernel(const DeviceTask* 
   Sink sink(task);
   const int end = task.part_end(blockIdx.y);
   for (int first = blockIdx.y * task.scan.part_trials; first < end; first += kDirectTrials) {
-    const int trial = min(first + static_cast<int>(threadIdx.x), end - 1);
-    Estimate<double> mine[] = {direct_estimate(task, task.axis.frequency(task.first + trial))};
+    const int trial = first + static_cast<int>(threadIdx.x);
+    Estimate<double> mine[] = {
+        direct_estimate(task, task.axis.frequency_or_last(task.first + trial))};
     sink.take(mine, first, min(kDirectTrials, end - first), stage);
   }
-  sink.finish();
+  sink.finish(blockIdx.y);
 }
 
 }  // namespace

@@ -3,14 +3,19 @@
 
 #include <cuda_runtime.h>
 
+#include "runtime/cuda/resources.cuh"
 #include "search/backend.hpp"
+#include "search/fold/layout.hpp"
 
 namespace epicycle::periods::gpu {
 
 /// A task whose pointers are the device's, with the device memory that it works in.
 struct DeviceTask : Task {
-  void* points;  ///< In the form that its engine reads.
+  std::size_t place;  ///< Among the tasks that the driver gave.
+  void* points;       ///< In the form that its engine reads.
   Leaderboard* board;
+  FoldLayout layout;        ///< For the fold that this task shares.
+  FoldLayout exact_layout;  ///< For confirming its candidates.
 
   // For a search.
   Candidate* candidates;
@@ -54,9 +59,18 @@ std::vector<T> tiled_deconvolution();
 template <class T>
 void scan_tiled(const Launch& launch, const T* deconvolution);
 
+// fold.cu. `tasks` are the host's copy, and all have layouts of one size.
+inline constexpr int kFoldTrials = 256;
+std::size_t fold_point_bytes(const Task& lead);
+void scan_folded(const Launch& launch, std::span<const DeviceTask> tasks, cuda::Buffer& overflow);
+void confirm_folded(const Launch& launch, std::span<const DeviceTask> tasks,
+                    cuda::Buffer& overflow);
+
 // peaks.cu
 void reset_shortlists(const Launch& launch);
-void confirm_and_rank(const Launch& launch);
+void settle_shortlists(const Launch& launch);
+void confirm_smooth(const Launch& launch);
+void rank_pools(const Launch& launch);
 
 // doubts.cu
 void resolve_doubts(const Launch& launch);

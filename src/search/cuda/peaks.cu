@@ -25,7 +25,7 @@ __global__ void settle_kernel(const DeviceTask* tasks) {
   for (unsigned begin = 0, kept = 0; begin < outcome.listed; begin += kWarp) {
     const unsigned i = begin + warp.rank();
     const Candidate candidate = task.candidates[min(i, outcome.listed - 1)];
-    const bool stays = i < outcome.listed && candidate.upper >= outcome.floor;
+    const bool stays = i < outcome.listed && candidate.upper >= outcome.bars.floor;
     const unsigned staying = warp.ballot(stays);
     if (stays) task.candidates[kept + __popc(staying & ((1U << warp.rank()) - 1))] = candidate;
     kept += __popc(staying);
@@ -41,7 +41,7 @@ __global__ __launch_bounds__(kConfirmThreads) void confirm_kernel(const DeviceTa
   const auto score = [&](double frequency) { return score_at(team, task, frequency); };
   for (unsigned i = (blockIdx.y * kConfirmThreads + threadIdx.x) / team.size(); i < outcome.kept;
        i += teams) {
-    const Peak peak = confirm(task, outcome, task.candidates[i], score);
+    const Peak peak = confirm(task, outcome.bars, task.candidates[i], score);
     if (team.rank() == 0) task.pool[i] = peak;
   }
 }
@@ -49,8 +49,7 @@ __global__ __launch_bounds__(kConfirmThreads) void confirm_kernel(const DeviceTa
 __global__ void rank_kernel(const DeviceTask* tasks) {
   const DeviceTask& task = shared_task(tasks);
   const int size = task.outcome->usable(task.screening) ? task.outcome->kept : 0;
-  rank_peaks(WarpTeam(), task.pool, size, 1 / task.curve.baseline, task.ranked,
-             task.screening.peaks);
+  rank_peaks(WarpTeam(), task.pool, size, task.separation(), task.ranked, task.screening.peaks);
 }
 
 }  // namespace
@@ -59,12 +58,18 @@ void reset_shortlists(const Launch& launch) {
   reset_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
 }
 
-void confirm_and_rank(const Launch& launch) {
+void settle_shortlists(const Launch& launch) {
+  settle_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
+}
+
+void confirm_smooth(const Launch& launch) {
   // The fewer the tasks, the more blocks each needs to fill the device.
   constexpr int kBlocksInAll = 4096;
   const dim3 blocks(launch.count, std::clamp(kBlocksInAll / launch.count, 8, 64));
-  settle_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
   confirm_kernel<<<blocks, kConfirmThreads, 0, launch.stream>>>(launch.tasks);
+}
+
+void rank_pools(const Launch& launch) {
   rank_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
 }
 

@@ -1,6 +1,6 @@
 // Where a GPU engine's scores go.
 //
-// An engine calls take() with one tile at a time. Thread t holds trials t + kScanThreads * i, and
+// An engine calls take() with one tile at a time. Thread t holds trials t + Threads * i, and
 // lends enough shared memory for all of them, which it may use again after its next barrier.
 #pragma once
 
@@ -13,14 +13,19 @@ namespace epicycle::periods::gpu {
 using cuda::kWarp;
 using cuda::WarpTeam;
 
+/// The whole block copies `count` objects, and waits for them.
+template <class T>
+__device__ void copy_together(T* target, const T* source, int count) {
+  for (unsigned i = threadIdx.x; i < count * sizeof(T) / sizeof(int); i += blockDim.x) {
+    reinterpret_cast<int*>(target)[i] = reinterpret_cast<const int*>(source)[i];
+  }
+  __syncthreads();
+}
+
 /// This block's task, in shared memory.
 __device__ inline const DeviceTask& shared_task(const DeviceTask* tasks) {
   __shared__ DeviceTask task;
-  const auto* source = reinterpret_cast<const int*>(tasks + blockIdx.x);
-  for (unsigned i = threadIdx.x; i < sizeof task / sizeof(int); i += blockDim.x) {
-    reinterpret_cast<int*>(&task)[i] = source[i];
-  }
-  __syncthreads();
+  copy_together(&task, tasks + blockIdx.x, 1);
   return task;
 }
 
@@ -29,16 +34,16 @@ __device__ __noinline__ inline unsigned absent_trials(const Task& task, int firs
                                                       int items) {
   unsigned absent = 0;
   for (int i = 0; i < items; ++i) {
-    const int trial = i * kScanThreads + static_cast<int>(threadIdx.x);
+    const int trial = i * static_cast<int>(blockDim.x) + static_cast<int>(threadIdx.x);
     if (trial >= size || task.axis.masked(task.first + first + trial)) absent |= 1U << i;
   }
   return absent;
 }
 
-template <class T, int Items>
+template <int Threads, class T, int Items>
 __device__ __forceinline__ void mark_absent(const Task& task, int first, int size,
                                             Estimate<T> (&mine)[Items]) {
-  if (size == Items * kScanThreads && !task.axis.may_mask(task.first + first, size)) return;
+  if (size == Items * Threads && !task.axis.may_mask(task.first + first, size)) return;
   const unsigned absent = absent_trials(task, first, size, Items);
 #pragma unroll
   for (int i = 0; i < Items; ++i) {
@@ -47,16 +52,17 @@ __device__ __forceinline__ void mark_absent(const Task& task, int first, int siz
 }
 
 /// Keeps the candidates for a curve's best peaks, and the spectrum's moments.
-template <class T>
+template <class T, int Threads>
 class PeakSink {
  public:
+  PeakSink() = default;
   __device__ explicit PeakSink(const DeviceTask& task)
-      : task_(task), floor_(task.shortlist().floor()) {}
+      : task_(&task), floor_(task.shortlist().floor()) {}
 
   template <int Items>
   __device__ __forceinline__ void take(Estimate<T> (&mine)[Items], int first, int size,
                                        Estimate<T>* lent) {
-    mark_absent(task_, first, size, mine);
+    mark_absent<Threads>(*task_, first, size, mine);
     T highest = -1;
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
@@ -66,18 +72,18 @@ class PeakSink {
     // Most tiles have nothing above the floor, and never leave the registers.
     if (__syncthreads_or(Shortlist::rounded_up(highest) >= floor_)) {
 #pragma unroll
-      for (int i = 0; i < Items; ++i) lent[i * kScanThreads + threadIdx.x] = mine[i];
+      for (int i = 0; i < Items; ++i) lent[i * Threads + threadIdx.x] = mine[i];
       __syncthreads();
       const int begin = static_cast<int>(threadIdx.x) / kWarp * kWarp * Items;
-      task_.shortlist().screen(
+      task_->shortlist().screen(
           WarpTeam(), [&](int i) { return lent[i]; }, first, size, begin,
           min(size, begin + kWarp * Items));
     }
-    floor_ = task_.shortlist().floor();  // Asked for now, so that it has arrived by the next tile.
+    floor_ = task_->shortlist().floor();  // Asked for now, so that it has arrived by the next tile.
   }
 
-  __device__ void finish() const {
-    __shared__ Moments<double> by_warp[kScanThreads / kWarp];
+  __device__ void finish(int part) const {
+    __shared__ Moments<double> by_warp[Threads / kWarp];
     const WarpTeam warp;
     const Moments<T> mine = team_sum(warp, moments_);
     if (warp.rank() == 0)
@@ -86,11 +92,11 @@ class PeakSink {
     if (threadIdx.x != 0) return;
     Moments<double> total{};
     for (const auto& moments : by_warp) total = total + moments;
-    task_.moments[blockIdx.y] = total;
+    task_->moments[part] = total;
   }
 
  private:
-  const DeviceTask& task_;
+  const DeviceTask* task_;
   float floor_;
   Moments<T> moments_{};
 };
@@ -99,20 +105,21 @@ class PeakSink {
 inline constexpr float kInDoubt = -1;
 
 /// Stores every score.
-template <class Out>
+template <class Out, int Threads>
 class SpectrumSink {
  public:
-  __device__ explicit SpectrumSink(const DeviceTask& task) : task_(task) {}
+  SpectrumSink() = default;
+  __device__ explicit SpectrumSink(const DeviceTask& task) : task_(&task) {}
 
   template <class T, int Items>
   __device__ __forceinline__ void take(Estimate<T> (&mine)[Items], int first, int size,
                                        Estimate<T>* /*lent*/) {
-    mark_absent(task_, first, size, mine);
-    Out* out = static_cast<Out*>(task_.spectrum) + first;
-    const Statistic statistic = task_.statistic;
+    mark_absent<Threads>(*task_, first, size, mine);
+    Out* out = static_cast<Out*>(task_->spectrum) + first;
+    const Statistic statistic = task_->statistic;
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
-      const int trial = i * kScanThreads + static_cast<int>(threadIdx.x);
+      const int trial = i * Threads + static_cast<int>(threadIdx.x);
       Out value = static_cast<Out>(mine[i].score);
       if (value < 0) {
         value = Out{kNaN};
@@ -120,31 +127,32 @@ class SpectrumSink {
         value = kInDoubt;
         doubts_ = true;
       } else if (!reports_as_scanned(statistic)) {
-        value = converted(task_, mine[i].score);
+        value = in_users_terms(*task_, mine[i].score);
       }
       if (trial < size) out[trial] = value;
     }
   }
 
-  __device__ void finish() const {
-    if (doubts_) atomic_raise(task_.board->listed, 1);
+  __device__ void finish(int /*part*/) const {
+    if (doubts_) atomic_raise(task_->board->listed, 1);
   }
 
  private:
-  static __device__ __noinline__ Out converted(const Task& task, double score) {
+  static __device__ __noinline__ Out in_users_terms(const Task& task, double score) {
     return static_cast<Out>(reported(task.statistic, task.curve, score));
   }
 
-  const DeviceTask& task_;
+  const DeviceTask* task_;
   bool doubts_ = false;
 };
 
 /// Calls launch(std::type_identity<Sink>) with the sink for `goal`, for scores of type T.
-template <class T, class Launcher>
+template <class T, int Threads = kScanThreads, class Launcher>
 void with_sink(Goal goal, Launcher launch) {
-  if (goal == Goal::peaks) return launch(std::type_identity<PeakSink<T>>{});
-  if (goal == Goal::spectrum32) return launch(std::type_identity<SpectrumSink<float>>{});
-  if constexpr (std::is_same_v<T, double>) launch(std::type_identity<SpectrumSink<double>>{});
+  if (goal == Goal::peaks) return launch(std::type_identity<PeakSink<T, Threads>>{});
+  if (goal == Goal::spectrum32) return launch(std::type_identity<SpectrumSink<float, Threads>>{});
+  if constexpr (std::is_same_v<T, double>)
+    launch(std::type_identity<SpectrumSink<double, Threads>>{});
 }
 
 }  // namespace epicycle::periods::gpu

@@ -138,7 +138,7 @@ __global__ __launch_bounds__(kScanThreads, 2) void tiled_kernel(const DeviceTask
     tile.score(first, mine);
     sink.take(mine, first, min(Tile<T>::kTrials, end - first), storage.estimates);
   }
-  sink.finish();
+  sink.finish(blockIdx.y);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct Workspace {
   cuda::Mirror tasks;
   cuda::Mirror results;
   cuda::Buffer scratch{cuda::Buffer::Place::device};
+  cuda::Buffer overflow{cuda::Buffer::Place::device};  ///< For what shared memory cannot hold.
   std::size_t budget = 0;  ///< For `scratch` and `results` together, unless one task needs more.
 
   cuda::Buffer deconvolution32{cuda::Buffer::Place::device};

@@ -31,15 +31,32 @@ EPICYCLE_INLINE Side side_of(const Task& task, std::int64_t trial, int direction
   return {there, spacing <= half_width ? there : here + direction * half_width};
 }
 
-/// The peak at a candidate, or no peak if it is not a local maximum above the floor after all.
-/// score(frequency) gives an Exact.
+EPICYCLE_INLINE bool clears_floor(const Peak& on_grid, const Bars& bars) {
+  return on_grid.frequency > 0 && on_grid.score > 0 && on_grid.score >= bars.floor;
+}
+
+/// Of equal neighbours, the lower frequency is the peak.
+EPICYCLE_INLINE bool overshadows(const Peak& neighbour, const Peak& on_grid) {
+  return neighbour.frequency < on_grid.frequency ? neighbour.score >= on_grid.score
+                                                 : neighbour.score > on_grid.score;
+}
+
+/// A peak can gain more than the margin allows, near a singular fit or a bin's edge. Such a peak is
+/// listed only when many are asked for, so it must not take first place: it stays at its trial.
+EPICYCLE_INLINE Peak refined_or_not(const Peak& on_grid, const Peak& top, const Bars& bars) {
+  return on_grid.score >= bars.contender || top.score < bars.best ? top : on_grid;
+}
+
+/// For a smooth statistic: the peak at a candidate, or no peak if it is not a local maximum above
+/// the floor after all. score(frequency) gives an Exact.
 template <class Score>
-EPICYCLE_INLINE Peak confirm(const Task& task, const Outcome& outcome, const Candidate& candidate,
+EPICYCLE_INLINE Peak confirm(const Task& task, const Bars& bars, const Candidate& candidate,
                              const Score& score) {
   const std::int64_t trial = task.first + candidate.trial;
   const double frequency = task.axis.frequency(trial);
-  const Peak on_grid{frequency, frequency > 0 ? score(frequency).score : 0};
-  if (!(on_grid.score > 0 && on_grid.score >= outcome.floor)) return {};
+  const Peak on_grid{frequency, score(frequency).score};
+  if (!clears_floor(on_grid, bars)) return {};
+  if (!task.screening.refine) return on_grid;
 
   // Beside a singular frequency the power can rise all the way in. Refinement stops short of that.
   const auto firm_score = [&](double between) {
@@ -51,8 +68,7 @@ EPICYCLE_INLINE Peak confirm(const Task& task, const Outcome& outcome, const Can
     const Side side = side_of(task, trial, 2 * end - 1);
     if (side.frequency == frequency) continue;
     const double beside = score(side.frequency).score;
-    // Of equal neighbours, the lower frequency is the peak.
-    if (beside > on_grid.score || (end == 0 && beside == on_grid.score)) return {};
+    if (overshadows({side.frequency, beside}, on_grid)) return {};
     if (side.limit == frequency) continue;
     ends[end] = {side.limit, side.limit == side.frequency ? beside : firm_score(side.limit)};
   }
@@ -60,11 +76,37 @@ EPICYCLE_INLINE Peak confirm(const Task& task, const Outcome& outcome, const Can
   Peak start = on_grid;
   for (const Peak& end : ends) start = end.score > start.score ? end : start;
   const Peak top = climb(ends[0], start, ends[1], 1 / task.curve.baseline, firm_score);
-
-  // Near a singular fit a peak can gain more than the margin allows. Such a peak is listed only
-  // when many are asked for, so it must not take first place: it stays at its trial.
-  const bool contender = on_grid.score >= task.screening.keep * outcome.best;
-  return contender || top.score < outcome.best ? top : on_grid;
+  return refined_or_not(on_grid, top, bars);
 }
+
+/// A binned statistic is a step function, with no slope to climb. It is evaluated at once at a
+/// candidate, its two neighbours, and a finer grid between them.
+struct FineGrid {
+  static constexpr int kSize = 16;
+  static constexpr int kDivisions = 7;
+
+  /// The candidate, then pairs below and above it: the neighbours, and the steps outwards.
+  EPICYCLE_INLINE static double frequency(const Task& task, const Candidate& candidate, int index) {
+    const std::int64_t trial = task.first + candidate.trial;
+    const double here = task.axis.frequency(trial);
+    const int step = (index - 1) / 2;
+    if (index == 0 || step == kDivisions) return here;
+    const Side side = side_of(task, trial, index % 2 == 1 ? -1 : 1);
+    return step == 0 ? side.frequency : here + (side.limit - here) * step / kDivisions;
+  }
+
+  /// As confirm(), from the scores at those frequencies.
+  EPICYCLE_INLINE static Peak confirm(const Task& task, const Bars& bars, const Peak* fine) {
+    const Peak& on_grid = fine[0];
+    if (!clears_floor(on_grid, bars)) return {};
+    if (!task.screening.refine) return on_grid;
+    if (overshadows(fine[1], on_grid) || overshadows(fine[2], on_grid)) return {};
+    // A gain within rounding is the same step, and no reason to move.
+    constexpr double kLeastGain = 1 + 1e-12;
+    Peak top = on_grid;
+    for (int i = 3; i < kSize; ++i) top = fine[i].score > top.score * kLeastGain ? fine[i] : top;
+    return refined_or_not(on_grid, top, bars);
+  }
+};
 
 }  // namespace epicycle::periods

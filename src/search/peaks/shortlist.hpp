@@ -41,8 +41,7 @@ struct Moments {
 struct Outcome {
   std::uint32_t listed;  ///< Beyond Screening::room, candidates were lost.
   std::uint32_t kept;    ///< Of those held, how many reach the final floor.
-  float floor;
-  float best;  ///< A lower bound on the highest trial.
+  Bars bars;
   Moments<double> moments;
 
   /// If not, the driver scans again in another way, and nothing is confirmed from this scan.
@@ -62,6 +61,36 @@ struct Leaderboard {
   std::uint32_t listed;
 };
 
+/// A leaderboard's slots at one moment, shared out over a team of Team::kLargest.
+template <class Team>
+class Standings {
+ public:
+  EPICYCLE_INLINE Standings(const Team& team, const Leaderboard& board) : team_(team) {
+    team.sync();
+    for (int i = 0; i < kEach; ++i) {
+      mine_[i] = static_cast<std::int32_t>(atomic_read(board.slots[i * team.size() + team.rank()]));
+    }
+  }
+
+  /// Of the slot at `rank`, from 1, found a bit at a time and rounded down by up to 0.01%.
+  [[nodiscard]] EPICYCLE_INLINE float height(int rank) const {
+    constexpr int kLowestBit = 10;
+    std::int32_t level = 0;
+    for (int bit = 30; bit >= kLowestBit; --bit) {
+      int reaching = 0;
+      for (const std::int32_t slot : mine_) reaching += slot >= (level | 1 << bit) ? 1 : 0;
+      if (team_sum(team_, reaching) >= rank) level |= 1 << bit;
+    }
+    return bit_cast<float>(level);
+  }
+
+ private:
+  static constexpr int kEach = Leaderboard::kSlots / Team::kLargest;
+
+  const Team& team_;
+  std::int32_t mine_[kEach];
+};
+
 class Shortlist {
  public:
   EPICYCLE_INLINE Shortlist(const Task& task, Leaderboard& board, Candidate* candidates)
@@ -76,7 +105,7 @@ class Shortlist {
   EPICYCLE_INLINE void reset(const Team& team) const {
     for (int i = team.rank(); i < Leaderboard::kSlots; i += team.size()) board_.slots[i] = 0;
     if (team.rank() == 0) {
-      board_.floor = bit_cast<std::uint32_t>(task_.screening.floor);
+      board_.floor = bit_cast<std::uint32_t>(task_.screening.bars.floor);
       board_.listed = 0;
     }
   }
@@ -86,13 +115,17 @@ class Shortlist {
   template <class Team, class Tile>
   EPICYCLE_INLINE void screen(const Team& team, const Tile& tile, int first, int size, int begin,
                               int end) const {
+    const Screening& screening = task_.screening;
+    const bool maxima_only = screening.refine;
     float bar = floor();
-    if (!task_.screening.settled) {
+    if (!screening.settled) {
+      const float matters = screening.depth > 0 ? 1 : screening.keep;
       bool raised = false;
-      for (int i = larger(begin, 1) + team.rank(); i < smaller(end, size - 1); i += team.size()) {
+      for (int i = begin + team.rank(); i < end; i += team.size()) {
         const auto lower = tile(i).lower();
-        if (lower * task_.screening.keep > bar && lower > tile(i - 1).upper() &&
-            lower > tile(i + 1).upper()) {
+        if (!(lower * matters > bar)) continue;
+        if (!maxima_only ||
+            (i > 0 && i + 1 < size && lower > tile(i - 1).upper() && lower > tile(i + 1).upper())) {
           raised |= atomic_raise(slot_of(first + i), bit_cast<std::uint32_t>(rounded_down(lower)));
         }
       }
@@ -100,8 +133,9 @@ class Shortlist {
     }
     for (int i = begin + team.rank(); i < end; i += team.size()) {
       const auto upper = tile(i).upper();
-      if (rounded_up(upper) >= bar && (i == 0 || upper >= tile(i - 1).lower()) &&
-          (i + 1 == size || upper >= tile(i + 1).lower())) {
+      if (!(rounded_up(upper) >= bar)) continue;
+      if (!maxima_only || ((i == 0 || upper >= tile(i - 1).lower()) &&
+                           (i + 1 == size || upper >= tile(i + 1).lower()))) {
         const std::uint32_t place = atomic_add(board_.listed, 1);
         if (place < task_.screening.room) {
           candidates_[place] = {static_cast<std::uint32_t>(first + i), rounded_up(upper)};
@@ -113,18 +147,15 @@ class Shortlist {
   /// After the scan. `moments` has one entry for each of the task's parts.
   template <class Team>
   EPICYCLE_INLINE Outcome settle(const Team& team, const Moments<double>* moments) const {
-    Outcome outcome{board_.listed, 0, task_.screening.floor, task_.screening.best, {}};
+    Outcome outcome{board_.listed, 0, task_.screening.bars, {}};
     if (!task_.screening.settled) {
-      std::uint32_t best = 0;
-      for (int i = team.rank(); i < Leaderboard::kSlots; i += team.size()) {
-        best = larger(best, board_.slots[i]);
-      }
-      outcome.best = bit_cast<float>(team_max(team, best));
-      outcome.floor = raise_floor(team);
+      const Standings<Team> standings(team, board_);
+      outcome.bars = {floor_for(standings, task_.screening.peaks), floor_for(standings, 1),
+                      standings.height(1)};
     }
     const std::uint32_t held = smaller(outcome.listed, task_.screening.room);
     for (std::uint32_t i = team.rank(); i < held; i += team.size()) {
-      outcome.kept += candidates_[i].upper >= outcome.floor ? 1 : 0;
+      outcome.kept += candidates_[i].upper >= outcome.bars.floor ? 1 : 0;
     }
     for (int part = team.rank(); part < task_.parts(); part += team.size()) {
       outcome.moments = outcome.moments + moments[part];
@@ -155,28 +186,26 @@ class Shortlist {
     constexpr double kCellWidth = 3;
     constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const double widths = task_.axis.frequency(task_.first + trial) * task_.curve.baseline;
-    const auto cell = static_cast<std::uint64_t>(smaller(widths / kCellWidth, 0x1p62));
+    const std::uint64_t cell = task_.screening.refine
+                                   ? static_cast<std::uint64_t>(widths / kCellWidth)
+                                   : task_.first + trial;
     return board_.slots[cell * kGoldenRatio >> (64 - Leaderboard::kSlotBits)];
   }
 
-  /// K distinct peaks reach the (2K - 1)th highest slot, which is found a bit at a time.
+  /// K distinct peaks reach the (2K - 1)th highest slot.
+  template <class Team>
+  [[nodiscard]] EPICYCLE_INLINE float floor_for(const Standings<Team>& standings, int peaks) const {
+    static_assert(2 * kMostPeaks - 1 <= Leaderboard::kSlots);
+    const Screening& screening = task_.screening;
+    const int rank = screening.refine ? 2 * peaks - 1 : peaks;
+    const float floor = screening.keep * standings.height(rank);
+    if (screening.depth == 0) return floor;
+    return larger(floor, standings.height(larger(rank, screening.depth)));
+  }
+
   template <class Team>
   [[nodiscard]] EPICYCLE_INLINE float raise_floor(const Team& team) const {
-    static_assert(2 * kMostPeaks - 1 <= Leaderboard::kSlots);
-    constexpr int kEach = Leaderboard::kSlots / Team::kLargest;
-    constexpr int kLowestBit = 13;  // Ten bits of mantissa: within 0.1%.
-    std::int32_t mine[kEach];
-    team.sync();
-    for (int i = 0; i < kEach; ++i) {
-      mine[i] = static_cast<std::int32_t>(atomic_read(board_.slots[i * team.size() + team.rank()]));
-    }
-    std::int32_t level = 0;
-    for (int bit = 30; bit >= kLowestBit; --bit) {
-      int reaching = 0;
-      for (const std::int32_t height : mine) reaching += height >= (level | 1 << bit) ? 1 : 0;
-      if (team_sum(team, reaching) >= 2 * task_.screening.peaks - 1) level |= 1 << bit;
-    }
-    const float floor = task_.screening.keep * bit_cast<float>(level);
+    const float floor = floor_for(Standings<Team>(team, board_), task_.screening.peaks);
     if (team.rank() == 0) atomic_raise(board_.floor, bit_cast<std::uint32_t>(floor));
     return floor;
   }

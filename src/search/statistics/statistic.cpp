@@ -1,22 +1,97 @@
 #include "search/statistics/statistic.hpp"
 
+#include <algorithm>
+
 #include "runtime/require.hpp"
 
 namespace epicycle::periods {
 namespace {
 
+using Kind = Statistic::Kind;
+
+void require_within(const char* method, const char* name, int value, int least, int most) {
+  require(value >= least && value <= most, method, ": ", name, " must be from ", least, " to ",
+          most, ", not ", value);
+}
+
 Statistic flatten(const LombScargle& method) {
   require(method.nterms == 1, "LombScargle: nterms must be 1, not ", method.nterms);
-  const bool centred = method.fit_mean || method.center_data;
-  return {centred ? Treatment::centred : Treatment::raw, method.fit_mean, method.normalization};
+  Statistic statistic{};
+  statistic.kind = Kind::lomb_scargle;
+  statistic.treatment.kind =
+      method.fit_mean || method.center_data ? Treatment::Kind::centred : Treatment::Kind::raw;
+  statistic.fit_mean = method.fit_mean;
+  statistic.normalization = method.normalization;
+  return statistic;
+}
+
+Statistic binned(const char* name, Kind kind, int bins, int overlap) {
+  require_within(name, "bins", bins, kind == Kind::matched_filter ? 3 : 2, kMostBins);
+  require_within(name, "overlap", overlap, 1, bins - 1);
+  Statistic statistic{};
+  statistic.kind = kind;
+  statistic.treatment = {Treatment::Kind::folded, 1, 1, kind == Kind::matched_filter ? bins : 0};
+  statistic.bins = bins;
+  statistic.overlap = overlap;
+  return statistic;
+}
+
+template <class WithLevels>
+Statistic levelled(const char* name, Kind kind, const WithLevels& method) {
+  Statistic statistic = binned(name, kind, method.bins, method.overlap);
+  require_within(name, "levels", method.levels, 2, kMostLevels);
+  require_within(name, "level_overlap", method.level_overlap, 1, method.levels - 1);
+  statistic.treatment.levels = method.levels;
+  statistic.treatment.level_overlap = method.level_overlap;
+  return statistic;
+}
+
+Statistic flatten(const AOV& method) {
+  return binned("AOV", Kind::aov, method.bins, method.overlap);
+}
+Statistic flatten(const PDM& method) {
+  return binned("PDM", Kind::pdm, method.bins, method.overlap);
+}
+Statistic flatten(const FPW& method) {
+  return binned("FPW", Kind::fpw, method.bins, method.overlap);
+}
+
+Statistic flatten(const MatchedFilter& method) {
+  return binned("MatchedFilter", Kind::matched_filter, method.bins, 1);
+}
+
+Statistic flatten(const ConditionalEntropy& method) {
+  return levelled("ConditionalEntropy", Kind::entropy, method);
+}
+
+Statistic flatten(const Viterbi& method) {
+  Statistic statistic = levelled("Viterbi", Kind::viterbi, method);
+  require_within("Viterbi", "bandwidth", method.bandwidth, 0, kMostLevels);
+  require_within("Viterbi", "margin", method.margin, 0, (method.levels - 2) / 2);
+  statistic.bandwidth = method.bandwidth;
+  statistic.margin = method.margin;
+  return statistic;
 }
 
 }  // namespace
 
-Statistic statistic_of(const Method& method) {
-  return std::visit([](const auto& chosen) { return flatten(chosen); }, method);
+std::vector<Statistic> statistics_of(std::span<const Method> methods) {
+  std::vector<Statistic> statistics;
+  for (const Method& method : methods) {
+    statistics.push_back(std::visit([](const auto& chosen) { return flatten(chosen); }, method));
+  }
+  // A statistic without levels takes the points in any order, so it can share a fold with one that
+  // has them.
+  for (Statistic& statistic : statistics) {
+    if (!statistic.folds() || statistic.has_levels() || !can_use_packed_words(statistic)) continue;
+    const auto partner = std::ranges::find_if(statistics, [&](const Statistic& other) {
+      return other.has_levels() && can_use_packed_words(other) && other.bins == statistic.bins;
+    });
+    if (partner != statistics.end()) statistic.treatment = partner->treatment;
+  }
+  return statistics;
 }
 
 }  // namespace epicycle::periods
 
-void epicycle::check(const Method& method) { periods::statistic_of(method); }
+void epicycle::check(const Method& method) { periods::statistics_of({&method, 1}); }

@@ -1,14 +1,17 @@
 // What the rest of the search needs to know of any statistic.
 #pragma once
 
+#include <vector>
+
+#include "search/statistics/binned.hpp"
 #include "search/statistics/lomb_scargle.hpp"
 
 namespace epicycle::periods {
 
-/// Checks a method's parameters and flattens it.
-Statistic statistic_of(const Method& method);
+/// Checks the methods' parameters and flattens them, with the same Treatment where they can share.
+std::vector<Statistic> statistics_of(std::span<const Method> methods);
 
-/// The float64 score at one frequency.
+/// The float64 score of a smooth statistic at one frequency.
 template <class Points>
 EPICYCLE_INLINE Exact exact_score(const Points& points, const Task& task, double frequency) {
   return ExactLombScargle<Points>(points, task, frequency).power();
@@ -16,12 +19,23 @@ EPICYCLE_INLINE Exact exact_score(const Points& points, const Task& task, double
 
 /// A score as the user's method defines it.
 EPICYCLE_INLINE double reported(const Statistic& statistic, const Curve& curve, double score) {
-  return normalized(score, statistic.normalization, curve.chi2);
+  switch (statistic.kind) {
+    case Statistic::Kind::lomb_scargle:
+      return normalized(score, statistic.normalization, curve.chi2);
+    case Statistic::Kind::entropy:
+      return larger(curve.folding.level_entropy - score, 0.0);
+    case Statistic::Kind::pdm:
+      return larger(pdm_ceiling(statistic, curve.size) - score, 0.0);
+    case Statistic::Kind::fpw:
+      return score * statistic.overlap * curve.chi2 / 2;
+    default:
+      return score;
+  }
 }
 
 /// Whether reported() changes nothing.
 EPICYCLE_INLINE bool reports_as_scanned(const Statistic& statistic) {
-  return statistic.normalization == Normalization::standard;
+  return !statistic.folds() && statistic.normalization == Normalization::standard;
 }
 
 /// Above 0 if a scan's estimate is not good enough to stand in a periodogram of type T. The bounds

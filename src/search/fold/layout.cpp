@@ -1,0 +1,82 @@
+#include "search/fold/layout.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "search/statistics/viterbi.hpp"
+
+namespace epicycle::periods {
+namespace {
+
+using Kind = Statistic::Kind;
+
+bool uses(const Statistic& statistic, int tally) {
+  if (statistic.kind == Kind::fpw || statistic.kind == Kind::matched_filter) {
+    return tally == kWeights || tally == kProducts;
+  }
+  return tally == kCounts || (tally == kValues && !statistic.has_levels());
+}
+
+/// Tasks that agree in this put the same points in the same bins.
+auto fold_of(const Task& task) {
+  return std::tuple(task.curve.time, task.derivative, task.first, task.count, task.statistic.bins,
+                    task.scan.precision, task.scan.part_trials);
+}
+
+}  // namespace
+
+FoldLayout FoldLayout::of(const Task* tasks, int members, Precision precision) {
+  const int bins = tasks->statistic.bins;
+  FoldLayout layout{bins, 0, {}, {}, kUnused, kUnused, kUnused, kUnused, 0};
+  const auto claim = [&](int cells) { return std::exchange(layout.cells, layout.cells + cells); };
+  const auto* end = tasks + members;
+
+  const bool packed = precision == Precision::float32 && tasks->curve.folding.count_bits < 32;
+  for (int tally = 0; tally < kTallies; ++tally) {
+    layout.start[tally] = kUnused;
+    if (std::none_of(tasks, end, [&](const Task& task) { return uses(task.statistic, tally); }))
+      continue;
+    if (tally == kValues && packed) {
+      layout.start[tally] = layout.start[kCounts];
+    } else {
+      layout.source[layout.tallies++] = static_cast<Tally>(tally);
+      layout.start[tally] = claim(bins);
+    }
+  }
+
+  int workspace = 0;
+  for (int member = 0; member < members; ++member) {
+    const Statistic& statistic = tasks[member].statistic;
+    const int levels = statistic.treatment.levels;
+    if (statistic.has_levels()) {
+      layout.level_member = member;
+      layout.previous = claim(bins);
+    }
+    if (statistic.needs_joint_histogram()) layout.joint = claim(levels * bins);
+    if (statistic.kind == Kind::viterbi)
+      workspace = std::max(workspace, viterbi_workspace(bins, levels));
+    if (statistic.kind == Kind::matched_filter) workspace = std::max(workspace, bins);
+  }
+  layout.workspace = claim(workspace);
+  return layout;
+}
+
+void share_folds(std::span<Task> tasks) {
+  for (Task& task : tasks) task.scan.members = 1;
+  if (std::ranges::none_of(tasks, [](const Task& task) { return task.statistic.folds(); })) return;
+  std::ranges::stable_sort(tasks, {}, fold_of);
+  for (std::size_t lead = 0; lead < tasks.size(); lead += tasks[lead].scan.members) {
+    int& members = tasks[lead].scan.members;
+    bool levels_taken = tasks[lead].statistic.has_levels();
+    for (; tasks[lead].statistic.folds() && members < kMostMembers && lead + members < tasks.size();
+         ++members) {
+      Task& next = tasks[lead + members];
+      if (fold_of(next) != fold_of(tasks[lead]) || (levels_taken && next.statistic.has_levels()))
+        break;
+      levels_taken |= next.statistic.has_levels();
+      next.scan.members = 0;
+    }
+  }
+}
+
+}  // namespace epicycle::periods

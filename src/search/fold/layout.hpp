@@ -1,0 +1,34 @@
+// Which histograms a fold keeps, and where. Each trial has a private column of cells, so no two
+// lanes or threads ever add to the same one.
+#pragma once
+
+#include "search/task.hpp"
+
+namespace epicycle::periods {
+
+/// How many statistics can share one fold.
+inline constexpr int kMostMembers = 4;
+
+/// Places in a trial's column. A tally takes one cell for each bin.
+struct FoldLayout {
+  static constexpr int kUnused = -1;
+
+  int bins;
+  int tallies;             ///< How many are kept. They come first in the column...
+  Tally source[kTallies];  ///< ...in this order.
+  int start[kTallies];     ///< By Tally.
+
+  int level_member;  ///< The one statistic that needs the counts level by level.
+  int previous;      ///< The counts when the last level ended.
+  int joint;         ///< [level][bin], if that statistic needs them all at once.
+  int workspace;     ///< For a statistic's own use.
+  int cells;
+
+  /// For the statistics of `members` tasks, in packed words or in float64.
+  static FoldLayout of(const Task* tasks, int members, Precision precision);
+};
+
+/// Marks the runs of tasks that can share a fold, in Scan::members. It may reorder them.
+void share_folds(std::span<Task> tasks);
+
+}  // namespace epicycle::periods

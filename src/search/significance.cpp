@@ -1,0 +1,57 @@
+#include "search/significance.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/cpu/scratch.hpp"
+
+namespace epicycle::periods {
+namespace {
+
+/// Reorders `values`.
+double median_of(std::span<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return values.size() % 2 == 1 ? *middle
+                                : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+}  // namespace
+
+double Yardstick::measure(double score, double reported) const {
+  return spread > 0 ? std::abs((of_reported ? reported : score) - centre) / spread : kNaN;
+}
+
+Yardstick mean_and_deviation(const Moments<double>& moments) {
+  const double mean = moments.sum / moments.count;
+  const double variance = moments.sum_of_squares / moments.count - mean * mean;
+  return {mean, moments.count > 1 && variance > 0 ? std::sqrt(variance) : 0, false};
+}
+
+Yardstick median_and_mad(const Job& job, Task task, Worker& worker) {
+  constexpr std::int64_t kMostHeld = 1 << 22;
+  const std::int64_t derivatives = std::ssize(job.derivatives());
+  if (task.axis.list == nullptr) {
+    const std::int64_t stride = ceil_div(task.axis.size * derivatives, kMostHeld);
+    task.axis.step *= static_cast<double>(stride);
+    task.axis.size = ceil_div(task.axis.size, stride);
+  }
+  task.screening = {};
+  task.work = 0;
+  std::vector<Task> tasks;
+  job.add_tasks(task, Precision::float64, tasks);
+  std::int64_t size = 0;
+  for (Task& piece : tasks) piece.index = std::exchange(size, size + piece.count);
+  const Scratch<double> spectrum(size);
+  worker.periodogram(tasks, {spectrum.data(), Precision::float64});
+
+  const std::span unmasked(spectrum.data(),
+                           std::remove_if(spectrum.data(), spectrum.data() + size,
+                                          [](double value) { return std::isnan(value); }));
+  if (unmasked.empty()) return {0, 0, true};
+  const double median = median_of(unmasked);
+  for (double& value : unmasked) value = std::abs(value - median);
+  return {median, median_of(unmasked), true};
+}
+
+}  // namespace epicycle::periods
