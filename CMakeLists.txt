@@ -22,7 +22,7 @@ find_package(Threads REQUIRED)
 add_library(epicycle_internal INTERFACE)
 target_include_directories(epicycle_internal INTERFACE include src)
 target_compile_options(epicycle_internal INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;$<$<BOOL:${EPICYCLE_WERROR}>:-Werror>>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;$<$<BOOL:${EPICYCLE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${EPICYCLE_CUDA_FLAGS}>")
 set(CMAKE_CXX_STANDARD 20)
 
@@ -36,16 +36,20 @@ add_library(epicycle STATIC
   src/nufft/tile.cpp
   src/search/cpu/backend.cpp
   src/search/curves.cpp
-  src/search/fold/folding.cpp
+  src/search/false_alarm.cpp
+  src/search/find_peaks.cpp
   src/search/fold/layout.cpp
+  src/search/fourier.cpp
   src/search/job.cpp
-  src/search/periodogram.cpp
   src/search/plan.cpp
-  src/search/prepare.cpp
+  src/search/prepare/batch.cpp
+  src/search/scope.cpp
   src/search/search.cpp
+  src/search/setup.cpp
+  src/search/sharing.cpp
   src/search/significance.cpp
-  src/search/statistics/matched_filter.cpp
   src/search/statistics/statistic.cpp
+  src/search/tails.cpp
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
 epicycle_add_per_isa(epicycle src/search/cpu/kernels.cpp)
@@ -56,14 +60,21 @@ target_link_libraries(epicycle PRIVATE $<BUILD_INTERFACE:epicycle_internal> Thre
 
 if(EPICYCLE_WITH_CUDA)
   target_sources(epicycle PRIVATE
+    src/runtime/cuda/gpu_array.cu
     src/runtime/cuda/gpus.cu
     src/runtime/cuda/resources.cu
     src/search/cuda/backend.cu
+    src/search/cuda/describe.cu
     src/search/cuda/direct.cu
     src/search/cuda/doubts.cu
     src/search/cuda/fold.cu
+    src/search/cuda/intake.cu
     src/search/cuda/peaks.cu
+    src/search/cuda/prepare.cu
     src/search/cuda/tiled.cu
+    src/search/cuda/tiled_harmonics.cu
+    src/search/cuda/winding.cu
+    src/search/cuda/worker.cu
     src/search/cuda/workspace.cu)
   target_link_libraries(epicycle PRIVATE CUDA::cudart_static)
 else()

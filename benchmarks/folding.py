@@ -35,9 +35,10 @@ def search(stars: simulate.Survey, method: Any, grid: ep.Grid = ZTF_GRID, **opti
 
 
 def report(name: str, stars: simulate.Survey, taken: float) -> None:
+    rate = len(stars.times) / taken
     point_trials = sum(map(len, stars.times)) * ZTF_GRID.size
     print(
-        f"{name:18} {len(stars.times) / taken:8.4g} curves, {point_trials / taken:.3g} point-trials a second"
+        f"{name:18} {rate:8.4g} curves, {point_trials / taken:.3g} point-trials/s"
     )
 
 

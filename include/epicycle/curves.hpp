@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "epicycle/device.hpp"
+
 namespace epicycle {
 
 /// A view of a ragged batch in Arrow's layout: curve i is the points offsets[i] to offsets[i + 1].
@@ -16,6 +18,8 @@ struct Curves {
   std::span<const double> value;
   std::span<const double> error;       ///< Empty for equal weights.
   std::span<const std::int32_t> band;  ///< Empty for one band. A negative code drops its point.
+  /// The GPU whose memory holds the points, or kHost. The offsets are always the host's.
+  int gpu = kHost;
 
   [[nodiscard]] std::int64_t size() const { return offsets.empty() ? 0 : std::ssize(offsets) - 1; }
 };

@@ -16,6 +16,9 @@ class DeviceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// In place of a GPU's index, for memory that is the host's.
+inline constexpr int kHost = -1;
+
 struct Device {
   enum class Kind : std::uint8_t {
     automatic,  ///< The first usable GPU, or else the CPU.
@@ -43,6 +46,9 @@ struct Execution {
   Device device;
   int threads = 0;  ///< 0 uses every core that the process may run on.
   Progress progress;
+  /// The cudaStream_t whose work must finish before arrays on the GPU are touched; by default the
+  /// legacy default stream. A call returns only when its own work has finished.
+  void* stream = nullptr;
 };
 
 struct Gpu {

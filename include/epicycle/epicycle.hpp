@@ -1,4 +1,7 @@
 // The whole host API. Device code includes epicycle/block_fft.cuh.
 #pragma once
 
+#include "epicycle/false_alarm.hpp"
+#include "epicycle/fourier.hpp"
+#include "epicycle/scope.hpp"
 #include "epicycle/search.hpp"

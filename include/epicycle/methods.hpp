@@ -14,14 +14,42 @@ enum class Normalization : std::uint8_t {
   psd,       ///< (χ₀² - χ²)/2
 };
 
-/// The weighted least-squares fit of a sinusoid (Lomb 1976; Scargle 1982; Zechmeister and Kürster
-/// 2009). Bands share the sinusoid, and each has its own mean.
+inline constexpr int kMostTerms = 10;
+
+/// How a signal is fitted to several bands. Each band always has its own mean.
+enum class BandModel : std::uint8_t {
+  shared,       ///< One signal for all.
+  independent,  ///< A signal of its own for each, at the same frequency.
+};
+
+/// The weighted least-squares fit of `nterms` harmonics (Lomb 1976; Scargle 1982; Zechmeister and
+/// Kürster 2009), with the power that Astropy defines.
 struct LombScargle {
   int nterms = 1;
-  bool fit_mean = true;  ///< Fit the mean along with the sinusoid, at every frequency.
+  bool fit_mean = true;  ///< Fit the mean along with the signal, at every frequency.
   Normalization normalization = Normalization::standard;
   bool center_data = true;  ///< Subtract the weighted mean first. `fit_mean` implies it.
+  BandModel bands = BandModel::shared;
 };
+
+/// A signal shared by all bands plus a penalised one for each (VanderPlas and Ivezić 2015), as in
+/// Astropy's "flexible" multiband periodogram.
+struct FlexibleMultiband {
+  int nterms_base = 1;
+  int nterms_band = 1;
+  double reg_base = 0;
+  double reg_band = 1e-6;
+  bool regularize_by_trace = true;
+};
+
+/// The drop in χ² from adding k harmonics to a straight line, less the penalty 2k ln N, at the best
+/// k up to `max_harmonics`. It is 0 where no k pays for itself.
+struct MultiHarmonic {
+  int max_harmonics = 5;
+};
+
+/// The window function: the power of a constant signal, with no mean removed or fitted.
+struct Window {};
 
 inline constexpr int kMostBins = 256;
 inline constexpr int kMostLevels = 32;
@@ -76,7 +104,8 @@ struct Viterbi {
   int level_overlap = 1;
 };
 
-using Method = std::variant<LombScargle, AOV, ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi>;
+using Method = std::variant<LombScargle, FlexibleMultiband, MultiHarmonic, Window, AOV,
+                            ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi>;
 
 /// Throws std::invalid_argument if a search would refuse this method.
 void check(const Method& method);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -20,9 +21,10 @@ inline constexpr int kMostPeaks = 100;
 /// How a spectrum is scanned. The choice changes the speed, and not what is promised of the result.
 enum class Engine : std::uint8_t {
   automatic,
-  direct,  ///< Sums over the points at each trial, in float64.
-  nufft,   ///< The tiled NUFFT, for Lomb-Scargle on a regular grid.
-  fold,    ///< Packed histograms, for the binned statistics.
+  direct,   ///< Sums over the points at each trial, in float64.
+  nufft,    ///< The tiled NUFFT, for Lomb-Scargle on a regular grid.
+  winding,  ///< Tensor cores, for searching short curves with one sinusoid.
+  fold,     ///< Packed histograms, for the binned statistics.
 };
 
 /// What a peak's significance is measured from, and in.
@@ -39,7 +41,8 @@ struct Options {
   std::vector<double> period_derivatives;
   /// Keep, in each band, only points at least this long after the last one kept.
   double thin = 0;
-  int min_points = 0;  ///< Curves left with fewer are not searched.
+  bool use_errors = true;  ///< If false, all usable points weigh the same.
+  int min_points = 0;      ///< Curves left with fewer are not searched.
   /// If false, the best trials are reported as they are: not refined, and often neighbours.
   bool refine = true;
   Significance significance = Significance::mean;
@@ -59,7 +62,15 @@ struct Peaks {
   std::vector<double> period_derivative;
   std::vector<double> significance;  ///< See Significance.
 
+  // The same, for the harmonic methods; NaN for the binned ones. The fitted signal's first harmonic
+  // is amplitude · sin(2π · frequency · (t - epoch) + phase).
+  std::vector<double> amplitude;
+  std::vector<double> phase;
+  std::vector<double> period_error;  ///< One standard deviation, from the scatter about the fit.
+  std::vector<double> false_alarm;   ///< Baluev's bound, where defined: see false_alarm.hpp.
+
   // One per curve.
+  std::vector<double> epoch;  ///< The time of its first point.
   std::vector<Status> status;
   std::vector<std::int64_t> points;  ///< How many were used.
 
@@ -85,19 +96,43 @@ struct PeriodogramShape {
   [[nodiscard]] std::int64_t size() const { return curves * derivatives * trials; }
 };
 
-/// Throws if that many values of `value_bytes` each cannot fit in memory.
+/// Throws if that many values of `value_bytes` each cannot fit in the memory of the host or a GPU.
 PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& frequencies,
-                                   const Options& options = {}, int value_bytes = sizeof(double));
+                                   const Options& options = {}, int value_bytes = sizeof(double),
+                                   int gpu = kHost);
 
 /// The statistic at every trial; an AutoGrid means automatic_grid(). Masked trials and the rows of
 /// bad curves are NaN.
 std::vector<double> periodogram(const Curves& curves, const Method& method,
                                 const Frequencies& frequencies = {}, const Options& options = {});
 
-/// The same into the caller's memory: float64 to 1e-9, or float32 to about 1e-4.
+/// The caller's memory for a periodogram: float64 to 1e-9, or float32 to about 1e-4.
+struct Output {
+  std::variant<std::span<double>, std::span<float>> values;
+  int gpu = kHost;  ///< As Curves::gpu.
+};
+
 void periodogram(const Curves& curves, const Method& method, const Frequencies& frequencies,
-                 const Options& options, std::span<double> out);
-void periodogram(const Curves& curves, const Method& method, const Frequencies& frequencies,
-                 const Options& options, std::span<float> out);
+                 const Options& options, const Output& out);
+
+/// Methods, frequencies and options that are checked, analysed and uploaded once for many batches.
+/// It keeps its own copy of them, and several threads may use it at once.
+class Plan {
+ public:
+  Plan(std::span<const Method> methods, const Frequencies& frequencies,
+       const Options& options = {});
+
+  /// `progress`, if set, stands in for that of the options.
+  [[nodiscard]] std::vector<Peaks> search(const Curves& curves,
+                                          const Progress& progress = {}) const;
+
+  /// For a plan with one method.
+  void periodogram(const Curves& curves, const Output& out, const Progress& progress = {}) const;
+
+  struct State;
+
+ private:
+  std::shared_ptr<const State> state_;
+};
 
 }  // namespace epicycle

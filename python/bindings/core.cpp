@@ -1,88 +1,78 @@
 // epicycle._core: the C++ API on arrays that the Python package has already converted.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "epicycle/epicycle.hpp"
+#include "arrays.hpp"
 #include "gather.hpp"
+#include "settings.hpp"
 
-namespace nb = nanobind;
-using namespace nb::literals;
-using namespace epicycle;
-
+namespace epicycle::bindings {
 namespace {
 
-template <class T>
-using Input = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using namespace nb::literals;
 
-template <class T>
-using Output = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
-
-template <class T>
-std::span<const T> view(const Input<T>& array) {
-  return array.is_valid() ? std::span(array.data(), array.size()) : std::span<const T>{};
-}
-
-/// Curves, with the arrays that they view kept alive.
-struct HeldCurves {
-  Input<std::int64_t> offsets;
-  Input<double> time;
-  Input<double> value;
-  Input<double> error;
-  Input<std::int32_t> band;
-
-  [[nodiscard]] Curves curves() const {
-    return {view(offsets), view(time), view(value), view(error), view(band)};
-  }
-};
-
-using Table = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using HeldFrequencies = std::variant<AutoGrid, Grid, Input<double>, Table>;
-
-Frequencies frequencies_of(const HeldFrequencies& held) {
-  if (const auto* list = std::get_if<Input<double>>(&held)) return view(*list);
-  if (const auto* lists = std::get_if<Table>(&held)) {
-    return ListPerCurve{{lists->data(), lists->size()}, static_cast<std::int64_t>(lists->shape(1))};
-  }
-  if (const auto* grid = std::get_if<Grid>(&held)) return *grid;
-  return std::get<AutoGrid>(held);
-}
-
-/// Runs call(options) without the GIL, taking it back only to see to Ctrl-C and the progress bar.
+/// Runs call(progress) without the GIL, taking it back only to see to Ctrl-C and the progress bar.
 template <class Call>
-auto watched(Options options, nb::handle progress, Call call) {
-  options.execution.progress = [progress](double done) {
+auto watched(nb::handle report, Call call) {
+  const Progress progress = [report](double done) {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!progress.is_none()) progress(done);
+    if (!report.is_none()) report(done);
   };
   const nb::gil_scoped_release unlocked;
-  return call(options);
+  return call(progress);
 }
 
-template <class T>
-nb::object to_numpy(std::vector<T>&& values) {
-  auto* owned = new std::vector<T>(std::move(values));
-  const nb::capsule owner(owned, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
-  using Element = std::conditional_t<std::is_enum_v<T>, std::uint8_t, T>;
-  return nb::ndarray<nb::numpy, Element>(owned->data(), {owned->size()}, owner).cast();
+Options with_progress(Options options, const Progress& progress) {
+  options.execution.progress = progress;
+  return options;
 }
 
-nb::dict to_columns(Peaks&& peaks) {
+nb::dict to_columns(Peaks peaks) {
   nb::dict columns;
   columns["frequency"] = to_numpy(std::move(peaks.frequency));
   columns["score"] = to_numpy(std::move(peaks.score));
   columns["period_derivative"] = to_numpy(std::move(peaks.period_derivative));
   columns["significance"] = to_numpy(std::move(peaks.significance));
+  columns["amplitude"] = to_numpy(std::move(peaks.amplitude));
+  columns["phase"] = to_numpy(std::move(peaks.phase));
+  columns["period_error"] = to_numpy(std::move(peaks.period_error));
+  columns["false_alarm"] = to_numpy(std::move(peaks.false_alarm));
+  columns["epoch"] = to_numpy(std::move(peaks.epoch));
   columns["status"] = to_numpy(std::move(peaks.status));
   columns["points"] = to_numpy(std::move(peaks.points));
   return columns;
 }
+
+nb::dict to_columns(const std::vector<FourierFit>& fits) {
+  nb::dict columns;
+  const auto add = [&]<class T>(const char* name, T FourierFit::* member) {
+    std::vector<T> column;
+    column.reserve(fits.size());
+    for (const FourierFit& fit : fits) column.push_back(fit.*member);
+    columns[name] = to_numpy(std::move(column));
+  };
+  add("status", &FourierFit::status);
+  add("order", &FourierFit::order);
+  add("power", &FourierFit::power);
+  add("bic", &FourierFit::bic);
+  add("epoch", &FourierFit::epoch);
+  add("offset", &FourierFit::offset);
+  add("slope", &FourierFit::slope);
+  for (const auto& [name, member] :
+       {std::pair("cosine", &FourierFit::cosine), std::pair("sine", &FourierFit::sine)}) {
+    std::vector<double> column;
+    for (const FourierFit& fit : fits)
+      column.insert(column.end(), (fit.*member).begin(), (fit.*member).end());
+    columns[name] = to_numpy(std::move(column));
+  }
+  return columns;
+}
+
+nb::tuple to_tuple(const Grid& grid) { return nb::make_tuple(grid.start, grid.step, grid.size); }
 
 void bind_devices(nb::module_& m) {
   nb::exception<DeviceError>(m, "DeviceError", PyExc_RuntimeError);  // NOLINT(bugprone-*)
@@ -91,114 +81,105 @@ void bind_devices(nb::module_& m) {
   m.def("system_info", [] {
     const SystemInfo info = system_info();
     nb::list gpus;
-    for (const Gpu& gpu : info.gpus) {
+    for (const Gpu& gpu : info.gpus)
       gpus.append(nb::make_tuple(gpu.index, gpu.name, std::pair(gpu.major, gpu.minor), gpu.memory));
-    }
     return nb::make_tuple(info.instruction_set, info.threads, gpus, info.why_no_gpu);
   });
 }
 
-void bind_methods(nb::module_& m) {
-  nb::enum_<Normalization>(m, "Normalization")
-      .value("standard", Normalization::standard)
-      .value("model", Normalization::model)
-      .value("log", Normalization::log)
-      .value("psd", Normalization::psd);
-  nb::class_<LombScargle>(m, "LombScargle").def(nb::init<int, bool, Normalization, bool>());
-  nb::class_<AOV>(m, "AOV").def(nb::init<int, int>());
-  nb::class_<ConditionalEntropy>(m, "ConditionalEntropy").def(nb::init<int, int, int, int>());
-  nb::class_<FPW>(m, "FPW").def(nb::init<int, int>());
-  nb::class_<PDM>(m, "PDM").def(nb::init<int, int>());
-  nb::class_<MatchedFilter>(m, "MatchedFilter").def(nb::init<int>());
-  nb::class_<Viterbi>(m, "Viterbi").def(nb::init<int, int, int, int, int, int>());
-}
-
-void bind_inputs(nb::module_& m) {
-  nb::class_<HeldCurves>(m, "Curves")
-      .def(nb::init<Input<std::int64_t>, Input<double>, Input<double>, Input<double>,
-                    Input<std::int32_t>>(),
-           "offsets"_a, "time"_a, "value"_a, "error"_a.none(), "band"_a.none());
-  nb::class_<Grid>(m, "Grid").def(nb::init<double, double, std::int64_t>());
-  nb::class_<AutoGrid>(m, "AutoGrid")
-      .def(nb::init<std::optional<double>, std::optional<double>, double>(), "min_period"_a.none(),
-           "max_period"_a.none(), "oversampling"_a);
-  nb::enum_<Engine>(m, "Engine")
-      .value("auto", Engine::automatic)
-      .value("direct", Engine::direct)
-      .value("nufft", Engine::nufft);
-  nb::enum_<Significance>(m, "Significance")
-      .value("mean", Significance::mean)
-      .value("median", Significance::median);
-  nb::class_<Mask>(m, "Mask").def(nb::init<double, double>());
-  nb::class_<Options>(m, "Options")
+void bind_plan(nb::module_& m) {
+  nb::class_<Plan>(m, "Plan")
       .def("__init__",
-           [](Options* self, std::string_view device, int threads) {
-             const Execution execution{Device::parse(device), threads, {}};
-             (new (self) Options)->execution = execution;
-           })
-      .def_rw("peaks", &Options::peaks)
-      .def_rw("masks", &Options::masks)
-      .def_rw("period_derivatives", &Options::period_derivatives)
-      .def_rw("thin", &Options::thin)
-      .def_rw("min_points", &Options::min_points)
-      .def_rw("refine", &Options::refine)
-      .def_rw("significance", &Options::significance)
-      .def_rw("engine", &Options::engine);
-}
-
-template <class T>
-void fill_periodogram(const HeldCurves& held, const Method& method, const HeldFrequencies& grid,
-                      const Options& options, nb::handle progress, const Output<T>& out) {
-  watched(options, progress, [&](const Options& chosen) {
-    periodogram(held.curves(), method, frequencies_of(grid), chosen,
-                std::span(out.data(), out.size()));
+           [](Plan* self, const std::vector<Method>& methods, const HeldFrequencies& grid,
+              const Options& options) { new (self) Plan(methods, frequencies_of(grid), options); })
+      .def(
+          "search",
+          [](const Plan& plan, const HeldCurves& held, nb::handle report) {
+            nb::list results;
+            for (Peaks& peaks : watched(report, [&](const Progress& progress) {
+                   return plan.search(held.curves, progress);
+                 })) {
+              results.append(to_columns(std::move(peaks)));
+            }
+            return results;
+          },
+          "curves"_a, "progress"_a.none())
+      .def(
+          "periodogram",
+          [](const Plan& plan, const HeldCurves& held, nb::handle report,
+             const nb::ndarray<>& array) {
+            const Output out = output_of(array);
+            watched(report, [&](const Progress& progress) {
+              plan.periodogram(held.curves, out, progress);
+            });
+          },
+          "curves"_a, "progress"_a.none(), "out"_a.noconvert());
+  m.def("periodogram_shape", [](const HeldCurves& held, const HeldFrequencies& grid,
+                                const Options& options, int value_bytes, int gpu) {
+    const auto shape =
+        periodogram_shape(held.curves, frequencies_of(grid), options, value_bytes, gpu);
+    return nb::make_tuple(shape.curves, shape.derivatives, shape.trials);
   });
 }
 
-void bind_searches(nb::module_& m) {
-  nb::list statuses;
-  for (int code = 0; code <= static_cast<int>(Status::no_peak); ++code) {
-    statuses.append(name_of(static_cast<Status>(code)));
-  }
-  m.attr("STATUSES") = statuses;
+template <auto Convert>
+nb::object false_alarms(const HeldCurves& held, const Input<double, 2>& given,
+                        const LombScargle& method, const HeldFrequencies& grid,
+                        const Options& options, const FalseAlarm& how) {
+  return to_numpy(watched(nb::none(), [&](const Progress& progress) {
+    return Convert(held.curves, view(given), method, frequencies_of(grid),
+                   with_progress(options, progress), how);
+  }));
+}
 
+void bind_functions(nb::module_& m) {
   m.def("check_method", [](const Method& method) { check(method); });
   m.def("check_grid", [](const HeldFrequencies& grid) { check(frequencies_of(grid)); });
   m.def("automatic_grid", [](const HeldCurves& held, const AutoGrid& rule) {
-    const Grid grid = automatic_grid(held.curves(), rule);
-    return nb::make_tuple(grid.start, grid.step, grid.size);
+    return to_tuple(automatic_grid(held.curves, rule));
   });
-  m.def(
-      "search",
-      [](const HeldCurves& held, const std::vector<Method>& methods, const HeldFrequencies& grid,
-         const Options& options, nb::handle progress) {
-        auto results = watched(options, progress, [&](const Options& chosen) {
-          return search(held.curves(), methods, frequencies_of(grid), chosen);
+  m.def("false_alarm_probability", false_alarms<false_alarm_probability>);
+  m.def("false_alarm_level", false_alarms<false_alarm_level>);
+  m.def("fourier_fit",
+        [](const HeldCurves& held, const Input<double>& frequencies,
+           const Input<double>& derivatives, const MultiHarmonic& model, const Options& options) {
+          return to_columns(watched(nb::none(), [&](const Progress& progress) {
+            return fourier_fit(held.curves, view(frequencies), view(derivatives), model,
+                               with_progress(options, progress));
+          }));
         });
-        nb::list columns;
-        for (Peaks& peaks : results) columns.append(to_columns(std::move(peaks)));
-        return columns;
+  m.def(
+      "search_like_scope",
+      [](const HeldCurves& held, const Scope& scope, const Options& options, nb::handle report) {
+        ScopePeaks found = watched(report, [&](const Progress& progress) {
+          return search_like_scope(held.curves, scope, with_progress(options, progress).execution);
+        });
+        nb::list results;
+        for (Peaks* peaks : {&found.chosen, &found.lomb_scargle, &found.entropy, &found.aov})
+          results.append(to_columns(std::move(*peaks)));
+        return nb::make_tuple(to_tuple(found.grid), results);
       },
-      "curves"_a, "methods"_a, "grid"_a, "options"_a, "progress"_a.none());
-  m.def("periodogram_shape", [](const HeldCurves& held, const HeldFrequencies& grid,
-                                const Options& options, int value_bytes) {
-    const auto shape = periodogram_shape(held.curves(), frequencies_of(grid), options, value_bytes);
-    return nb::make_tuple(shape.curves, shape.derivatives, shape.trials);
-  });
-  m.def("periodogram", fill_periodogram<double>, "curves"_a, "method"_a, "grid"_a, "options"_a,
-        "progress"_a.none(), "out"_a.noconvert());
-  m.def("periodogram", fill_periodogram<float>, "curves"_a, "method"_a, "grid"_a, "options"_a,
-        "progress"_a.none(), "out"_a.noconvert());
+      "curves"_a, "scope"_a, "options"_a, "progress"_a.none());
 }
 
 }  // namespace
+}  // namespace epicycle::bindings
 
 NB_MODULE(_core, m) {
+  using namespace epicycle;
+  using namespace epicycle::bindings;
   m.attr("__version__") = EPICYCLE_VERSION;
-  m.def("lengths", bindings::lengths);
-  m.def("concatenate", bindings::concatenate, "arrays"_a, "out"_a.noconvert());
+  nb::list statuses;
+  for (int code = 0; code <= static_cast<int>(Status::no_peak); ++code)
+    statuses.append(name_of(static_cast<Status>(code)));
+  m.attr("MOST_TERMS") = kMostTerms;
+  m.attr("STATUSES") = statuses;
+
+  m.def("lengths", lengths);
+  m.def("concatenate", concatenate, "arrays"_a, "out"_a.noconvert());
+  bind_arrays(m);
+  bind_settings(m);
   bind_devices(m);
-  bind_methods(m);
-  bind_inputs(m);
-  bind_searches(m);
+  bind_plan(m);
+  bind_functions(m);
 }

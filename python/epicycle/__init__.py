@@ -2,10 +2,26 @@
 
 from epicycle._core import DeviceError, __version__
 from epicycle._curves import Curves
+from epicycle._false_alarm import false_alarm_level, false_alarm_probability
+from epicycle._fourier import FourierFit, fourier_fit
 from epicycle._grids import AutoGrid, Grid, automatic_grid
-from epicycle._methods import AOV, FPW, PDM, ConditionalEntropy, LombScargle, MatchedFilter, Viterbi
+from epicycle._methods import (
+    AOV,
+    FPW,
+    PDM,
+    ConditionalEntropy,
+    FlexibleMultiband,
+    LombScargle,
+    MatchedFilter,
+    MultiHarmonic,
+    Viterbi,
+    Window,
+)
+from epicycle._options import Options
 from epicycle._peaks import Peaks
+from epicycle._plan import Plan
 from epicycle._reading import ReadError, read
+from epicycle._scope import Scope
 from epicycle._search import periodogram, search
 from epicycle._system import system_info
 
@@ -17,14 +33,24 @@ __all__ = [
     "ConditionalEntropy",
     "Curves",
     "DeviceError",
+    "FlexibleMultiband",
+    "FourierFit",
     "Grid",
     "LombScargle",
     "MatchedFilter",
+    "MultiHarmonic",
+    "Options",
     "Peaks",
+    "Plan",
     "ReadError",
+    "Scope",
     "Viterbi",
+    "Window",
     "__version__",
     "automatic_grid",
+    "false_alarm_level",
+    "false_alarm_probability",
+    "fourier_fit",
     "periodogram",
     "read",
     "search",

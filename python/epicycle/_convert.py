@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from epicycle._gpu import to_host
+
 Floats = NDArray[np.float64]
 _Choice = TypeVar("_Choice", bound=enum.Enum)
 
@@ -31,6 +33,7 @@ def numbers(data: Any, name: str, unit: Any = None) -> Floats:
     """Float64, with NaN for masked entries. Data with a unit is converted to `unit`, if given."""
     if _is_plain(data):
         return np.asarray(data)
+    data = to_host(data)
     mask = data.mask if isinstance(data, np.ndarray) and hasattr(data, "mask") else None
     try:
         if np.iscomplexobj(data) or getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M"):

@@ -5,36 +5,62 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+_Floats: TypeAlias = NDArray[np.float64]
+_Columns: TypeAlias = dict[str, NDArray[Any]]
+_Grid: TypeAlias = tuple[float, float, int]
+_Progress: TypeAlias = Callable[[float], object] | None
+
 __version__: str
+MOST_TERMS: int
 STATUSES: list[str]
 
 class DeviceError(RuntimeError): ...
 
+def resolve_device(name: str, /) -> str: ...
+def system_info() -> tuple[str, int, list[tuple[int, str, tuple[int, int], int]], str]: ...
+
+class Curves:
+    @staticmethod
+    def on_host(
+        offsets: NDArray[np.int64],
+        time: _Floats,
+        value: _Floats,
+        error: _Floats | None,
+        band: NDArray[np.int32] | None,
+    ) -> Curves: ...
+    @staticmethod
+    def on_gpu(
+        offsets: NDArray[np.int64], time: object, value: object, error: object, band: object
+    ) -> Curves: ...
+
+def lengths(arrays: list[Any], out: NDArray[np.int64], /) -> None: ...
+def concatenate(arrays: list[Any], out: _Floats) -> None: ...
+def filled_on_gpu(
+    gpu: int, shape: Sequence[int], value_bytes: int, library: str, fill: Callable[[Any], None], /
+) -> Any: ...
+
+# The choices of these are those of the C++ enums.
 class Normalization(enum.Enum):
     standard = 0
-    model = 1
-    log = 2
-    psd = 3
+
+class BandModel(enum.Enum):
+    shared = 0
 
 class Engine(enum.Enum):
     auto = 0
-    direct = 1
-    nufft = 2
 
-class LombScargle:
-    def __init__(
-        self, nterms: int, fit_mean: bool, normalization: Normalization, center_data: bool, /
-    ) -> None: ...
+class Significance(enum.Enum):
+    mean = 0
 
-class Curves:
-    def __init__(
-        self,
-        offsets: NDArray[np.int64],
-        time: NDArray[np.float64],
-        value: NDArray[np.float64],
-        error: NDArray[np.float64] | None,
-        band: NDArray[np.int32] | None,
-    ) -> None: ...
+class FalseAlarmKind(enum.Enum):
+    baluev = 0
+
+# There is a class for each method, which takes the fields of its C++ struct in order.
+class Method:
+    def __init__(self, *fields: object) -> None: ...
+
+class LombScargle(Method): ...
+class FlexibleMultiband(Method): ...
 
 class Grid:
     def __init__(self, start: float, step: float, size: int, /) -> None: ...
@@ -44,45 +70,63 @@ class AutoGrid:
         self, min_period: float | None, max_period: float | None, oversampling: float
     ) -> None: ...
 
+class Mask:
+    def __init__(self, low: float, high: float, /) -> None: ...
+
+Frequencies: TypeAlias = AutoGrid | Grid | _Floats
+
 class Options:
+    peaks: int
+    masks: list[Mask]
+    period_derivatives: list[float]
+    thin: float
+    use_errors: bool
+    min_points: int
+    refine: bool
+    significance: Significance
+    engine: Engine
+    def run_on(self, device: str, threads: int, /) -> None: ...
+
+class FalseAlarm:
+    def __init__(self, kind: FalseAlarmKind, bootstraps: int, seed: int, /) -> None: ...
+
+class Scope:
+    def __init__(self, max_frequency: float, thin: float, baseline: float | None) -> None: ...
+
+class Plan:
     def __init__(
-        self,
-        peaks: int,
-        masks: Sequence[Sequence[float]],
-        period_derivatives: Sequence[float],
-        thin: float,
-        engine: Engine,
-        device: str,
-        threads: int,
-        /,
+        self, methods: Sequence[Method], grid: Frequencies, options: Options, /
     ) -> None: ...
+    def search(self, curves: Curves, progress: _Progress) -> list[_Columns]: ...
+    def periodogram(self, curves: Curves, progress: _Progress, out: object) -> None: ...
 
-Method: TypeAlias = LombScargle
-Frequencies: TypeAlias = AutoGrid | Grid | NDArray[np.float64]
-_Progress: TypeAlias = Callable[[float], object] | None
-
-def lengths(arrays: list[Any], out: NDArray[np.int64], /) -> None: ...
-def concatenate(arrays: list[Any], out: NDArray[np.float64]) -> None: ...
-def resolve_device(name: str, /) -> str: ...
-def system_info() -> tuple[str, int, list[tuple[int, str, tuple[int, int], int]], str]: ...
 def check_method(method: Method, /) -> None: ...
 def check_grid(grid: Frequencies, /) -> None: ...
-def automatic_grid(curves: Curves, rule: AutoGrid, /) -> tuple[float, float, int]: ...
-def search(
-    curves: Curves,
-    methods: Sequence[Method],
-    grid: Frequencies,
-    options: Options,
-    progress: _Progress,
-) -> list[dict[str, NDArray[Any]]]: ...
+def automatic_grid(curves: Curves, rule: AutoGrid, /) -> _Grid: ...
 def periodogram_shape(
-    curves: Curves, grid: Frequencies, options: Options, value_bytes: int, /
+    curves: Curves, grid: Frequencies, options: Options, value_bytes: int, gpu: int, /
 ) -> tuple[int, int, int]: ...
-def periodogram(
+def false_alarm_probability(
     curves: Curves,
+    scores: _Floats,
     method: Method,
     grid: Frequencies,
     options: Options,
-    progress: _Progress,
-    out: NDArray[Any],
-) -> None: ...
+    how: FalseAlarm,
+    /,
+) -> _Floats: ...
+def false_alarm_level(
+    curves: Curves,
+    probabilities: _Floats,
+    method: Method,
+    grid: Frequencies,
+    options: Options,
+    how: FalseAlarm,
+    /,
+) -> _Floats: ...
+def fourier_fit(
+    curves: Curves, frequencies: _Floats, derivatives: _Floats, model: Method, options: Options, /
+) -> _Columns: ...
+def search_like_scope(
+    curves: Curves, scope: Scope, options: Options, progress: _Progress
+) -> tuple[_Grid, list[_Columns]]: ...

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from epicycle import _core
-from epicycle._convert import Floats, days, numbers, unit_of
+from epicycle import _core, _gpu, _ragged
+from epicycle._convert import Floats, days, numbers
+from epicycle._reading.columns import Columns, choose
 
 
 class Curves:
@@ -20,6 +21,8 @@ class Curves:
     A search drops those that are masked, not finite, or have an error that is not positive.
 
     Times that carry a unit, and dates, are converted to days; errors to the unit of their values.
+    Arrays on a GPU stay there; their bands are integers. An Astropy table or TimeSeries may stand
+    alone: see `from_table`.
     """
 
     offsets: NDArray[np.int64]
@@ -35,36 +38,49 @@ class Curves:
     def __init__(
         self,
         times: Any,
-        values: Any,
+        values: Any = None,
         errors: Any = None,
         bands: Any = None,
         ids: ArrayLike | None = None,
     ) -> None:
-        if not _is_batch(values):
-            if _is_batch(times) and len(times) > 0:
+        if values is None:
+            vars(self).update(vars(Curves.from_table(times)))
+            return
+        first = values[0] if isinstance(values, (list, tuple)) and values else values
+        if _gpu.gpu_of(first) != _gpu.HOST:
+            self._adopt_from_gpu(times, values, errors, bands, ids)
+            return
+        if not _ragged.is_batch(values):
+            if _ragged.is_batch(times) and len(times) > 0:
                 raise ValueError("Curves: the times are several curves', but the values only one's")
             value = numbers(values, "Curves: values")
             time = days(times, "Curves: times")
-            error = None if errors is None else _errors(errors, values, value.size)
-            band = None if bands is None else _labels([bands], np.array([value.size]))
+            error = None if errors is None else _ragged.errors_like(errors, values, value.size)
+            band = None if bands is None else _ragged.band_labels([bands], np.array([value.size]))
             ids = None if ids is None else np.atleast_1d(ids)
             self._adopt(np.array([0, value.size]), time, value, error, band, ids)
             return
 
         count = len(values)
         values = list(values)
-        value, lengths = _flattened(values, "values", lambda _, y: numbers(y, "Curves: values"))
+        value, lengths = _ragged.flattened(
+            values, "values", lambda _, y: numbers(y, "Curves: values")
+        )
 
         def to_errors(index: int, error: Any) -> Floats:
-            return _errors(1.0 if error is None else error, values[index], lengths[index])
+            return _ragged.errors_like(
+                1.0 if error is None else error, values[index], lengths[index]
+            )
 
-        times = _per_curve(times, count, "times")
-        time, _ = _flattened(times, "times", lambda _, t: days(t, "Curves: times"), lengths)
+        times = _ragged.per_curve(times, count, "times")
+        time, _ = _ragged.flattened(times, "times", lambda _, t: days(t, "Curves: times"), lengths)
         error = band = None
         if errors is not None:
-            error, _ = _flattened(_per_curve(errors, count, "errors"), "errors", to_errors, lengths)
+            error, _ = _ragged.flattened(
+                _ragged.per_curve(errors, count, "errors"), "errors", to_errors, lengths
+            )
         if bands is not None:
-            band = _labels(_per_curve(bands, count, "bands"), lengths)
+            band = _ragged.band_labels(_ragged.per_curve(bands, count, "bands"), lengths)
         self._adopt(np.concatenate([[0], np.cumsum(lengths)]), time, value, error, band, ids)
 
     @classmethod
@@ -78,11 +94,70 @@ class Curves:
         ids: ArrayLike | None = None,
     ) -> Curves:
         """Curves from flat arrays. Contiguous float64 arrays are used as they are, not copied."""
-        flat_value = numbers(value, "Curves: values")
-        flat_error = None if error is None else _errors(error, value, flat_value.size)
         curves = cls.__new__(cls)
+        if _gpu.gpu_of(value) != _gpu.HOST:
+            curves._adopt_on_gpu(offsets, time, value, error, band, ids)
+            return curves
+        flat_value = numbers(value, "Curves: values")
+        flat_error = None if error is None else _ragged.errors_like(error, value, flat_value.size)
         curves._adopt(offsets, days(time, "Curves: times"), flat_value, flat_error, band, ids)
         return curves
+
+    @classmethod
+    def from_table(cls, table: Any, **columns: str) -> Curves:
+        """Curves from an Astropy table or TimeSeries with a row for each point.
+
+        Columns are found as `read` finds them, or named by `time`, `value`, `error`, `band`, `id`.
+        """
+        if not hasattr(table, "colnames"):
+            raise TypeError(
+                f"Curves needs times and values, or an Astropy table, not a {type(table).__name__}"
+            )
+        chosen = choose(table.colnames, Columns(**columns), header=True)
+        offsets, ids = [0, len(table)], None
+        if chosen.id is not None and len(set(table[chosen.id])) < len(table):
+            groups = table.group_by(chosen.id)
+            table, offsets, ids = groups, groups.groups.indices, groups.groups.keys[chosen.id]
+        time, value, error, band = (None if name is None else table[name] for name in chosen[:4])
+        return cls.from_offsets(offsets, time, value, error, band, ids)
+
+    def _adopt_from_gpu(
+        self, times: Any, values: Any, errors: Any, bands: Any, ids: ArrayLike | None
+    ) -> None:
+        if isinstance(values, (list, tuple)):
+            lengths = [len(part) for part in values]
+        else:
+            lengths = [values.shape[-1]] * (len(values) if values.ndim > 1 else 1)
+        for name, parts in (("times", times), ("errors", errors), ("bands", bands)):
+            if isinstance(parts, (list, tuple)) and [getattr(p, "shape", ()) for p in parts] != [
+                (n,) for n in lengths
+            ]:
+                raise ValueError(f"Curves: the {name} do not have the lengths of the values")
+        time, value, error, band = (
+            _gpu.flattened(parts, len(lengths)) for parts in (times, values, errors, bands)
+        )
+        self._adopt_on_gpu(
+            np.cumsum([0, *lengths]),
+            time,
+            value,
+            error,
+            band,
+            None if ids is None else np.atleast_1d(ids),
+        )
+
+    def _adopt_on_gpu(
+        self,
+        offsets: ArrayLike,
+        time: Any,
+        value: Any,
+        error: Any,
+        band: Any,
+        ids: ArrayLike | None,
+    ) -> None:
+        self.time, self.value = _gpu.like(value, time, "times"), value
+        self.error, self.band = _gpu.like(value, error, "errors"), _gpu.like(value, band, "bands")
+        self.band_names = ()
+        self._index(_gpu.to_host(offsets), _gpu.to_host(ids))
 
     def _adopt(
         self,
@@ -93,17 +168,26 @@ class Curves:
         labels: Any,
         ids: ArrayLike | None,
     ) -> None:
-        self.band, self.band_names = (None, ()) if labels is None else _band_codes(labels)
-        columns = {"times": time, "values": value, "errors": error, "bands": self.band}
+        self.band, self.band_names = (None, ()) if labels is None else _ragged.band_codes(labels)
+        self.time = _ragged.packed(time)
+        self.value = _ragged.packed(value)
+        self.error = None if error is None else _ragged.packed(error)
+        self._index(offsets, ids)
+
+    def _index(self, offsets: ArrayLike, ids: ArrayLike | None) -> None:
+        points = math.prod(self.value.shape)
+        columns = {
+            "values": self.value,
+            "times": self.time,
+            "errors": self.error,
+            "bands": self.band,
+        }
         for name, flat in columns.items():
-            if flat is not None and flat.shape != (value.size,):
-                given = flat.size if flat.ndim == 1 else f"an array of shape {flat.shape} for the"
-                raise ValueError(f"Curves: {value.size} values but {given} {name}")
-        self.offsets = _checked_offsets(np.asarray(offsets), time.size)
-        self.time = _packed(time)
-        self.value = _packed(value)
-        self.error = None if error is None else _packed(error)
-        self.ids = np.arange(len(self)) if ids is None else _id_array(ids)
+            if flat is not None and flat.shape != (points,):
+                given = len(flat) if flat.ndim == 1 else f"an array of shape {flat.shape} for the"
+                raise ValueError(f"Curves: {points} values but {given} {name}")
+        self.offsets = _ragged.checked_offsets(np.asarray(offsets), points)
+        self.ids = np.arange(len(self)) if ids is None else _ragged.id_array(ids)
         if self.ids.shape != (len(self),):
             raise ValueError(f"Curves: {len(self)} curves but {self.ids.size} ids")
 
@@ -146,113 +230,11 @@ class Curves:
         return subset
 
     def _to_core(self) -> _core.Curves:
-        return _core.Curves(self.offsets, self.time, self.value, self.error, self.band)
+        if isinstance(self.value, np.ndarray):
+            return _core.Curves.on_host(self.offsets, self.time, self.value, self.error, self.band)
+        columns = map(_gpu.borrowed, (self.time, self.value, self.error, self.band))
+        return _core.Curves.on_gpu(self.offsets, *columns)
 
 
-def _is_batch(data: Any) -> bool:
-    """Whether `data` holds an array for each curve, as opposed to one array or one number."""
-    if isinstance(data, (list, tuple)):
-        return len(data) == 0 or _is_array(data[0])
-    if getattr(data, "dtype", None) == np.dtype(object) and np.ndim(data) == 1:
-        return _is_batch(list(data[:1]))
-    return getattr(data, "ndim", 0) > 1
-
-
-def _is_array(data: Any) -> bool:
-    return (
-        isinstance(data, (list, tuple)) or getattr(data, "ndim", 0) > 0 or hasattr(data, "to_numpy")
-    )
-
-
-def _per_curve(data: Any, count: int, name: str) -> list[Any]:
-    """One entry per curve: a list gives its own, and anything else is shared by all."""
-    if _is_batch(data):
-        if len(data) != count:
-            raise ValueError(f"Curves: {count} curves have values, but {len(data)} have {name}")
-    elif not (isinstance(data, (list, tuple)) and len(data) == count and name != "times"):
-        return [data] * count
-    return list(data)
-
-
-def _flattened(
-    parts: list[Any],
-    name: str,
-    convert: Callable[[int, Any], Floats],
-    expected: NDArray[np.int64] | None = None,
-) -> tuple[Floats, NDArray[np.int64]]:
-    """The parts end to end, and their lengths. Plain float64 arrays cost no Python call each."""
-    lengths = np.full(len(parts), -1, dtype=np.int64)
-    if set(map(type, parts)) == {np.ndarray}:
-        _core.lengths(parts, lengths)
-    parts = parts.copy()
-    for index in np.flatnonzero(lengths < 0).tolist():
-        part = convert(index, parts[index])
-        if part.ndim != 1:
-            raise ValueError(f"Curves: curve {index} has {name} of shape {part.shape}, not 1-D")
-        parts[index], lengths[index] = _packed(part), len(part)
-    if expected is not None:
-        _check_lengths(lengths, expected, name)
-    flat = np.empty(lengths.sum())
-    _core.concatenate(parts, flat)
-    return flat, lengths
-
-
-def _errors(errors: Any, values: Any, length: int) -> Floats:
-    plain = numbers(errors, "Curves: errors", unit_of(values))
-    return np.full(length, plain) if plain.ndim == 0 else plain
-
-
-def _check_lengths(lengths: NDArray[np.int64], expected: NDArray[np.int64], name: str) -> None:
-    if (lengths != expected).any():
-        i = int((lengths != expected).argmax())
-        raise ValueError(f"Curves: curve {i} has {expected[i]} values but {lengths[i]} {name}")
-
-
-def _labels(bands: list[Any], lengths: NDArray[np.int64]) -> Any:
-    """Each point's band, from an array or a single name for each curve."""
-    if any(band is None for band in bands):
-        raise ValueError("Curves: give bands for every curve or for none")
-    parts = [
-        np.asanyarray(band) if np.ndim(band) else np.full(length, band)
-        for band, length in zip(bands, lengths, strict=True)
-    ]
-    _check_lengths(np.array([part.size for part in parts], dtype=np.int64), lengths, "bands")
-    filled = [part for part in parts if part.size]  # An empty list's dtype is float.
-    if not filled:
-        return None
-    masked = any(isinstance(part, np.ma.MaskedArray) for part in filled)
-    return np.ma.concatenate(filled) if masked else np.concatenate(filled)
-
-
-def _band_codes(labels: Any) -> tuple[NDArray[np.int32], tuple[Any, ...]]:
-    plain = np.asarray(labels)
-    known = ~np.ma.getmaskarray(labels) if np.ma.isMaskedArray(labels) else slice(None)
-    try:
-        names, inverse = np.unique(plain[known], return_inverse=True)
-    except TypeError as error:
-        raise ValueError(f"Curves: bands must be all names or all numbers ({error})") from None
-    codes = np.full(plain.shape, -1, dtype=np.int32)
-    codes[known] = inverse
-    return codes, tuple(names.tolist())
-
-
-def _packed(array: Floats) -> Floats:
-    return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
-
-
-def _id_array(ids: Any) -> NDArray[Any]:
-    array = np.asarray(ids)
-    # NumPy makes floats of a list with integers on both sides of 2^63, and so changes them.
-    if array.dtype.kind == "f" and isinstance(ids, (list, tuple)):
-        return np.array(ids, dtype=object)
-    return array
-
-
-def _checked_offsets(offsets: NDArray[Any], points: int) -> NDArray[np.int64]:
-    if offsets.ndim != 1 or offsets.size == 0 or offsets.dtype.kind not in "iu":
-        raise ValueError(
-            "Curves: offsets must be a 1-D array of integers, one more than the curves"
-        )
-    if offsets[0] < 0 or offsets[-1] > points or (offsets[1:] < offsets[:-1]).any():
-        raise ValueError(f"Curves: offsets must rise within 0 to {points}, the number of points")
-    return np.ascontiguousarray(offsets, dtype=np.int64)
+def curves_of(curves: Any) -> Curves:
+    return curves if isinstance(curves, Curves) else Curves.from_table(curves)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from epicycle import _core
 from epicycle._convert import Floats, days, integer, numbers, per_day, scalar
-from epicycle._curves import Curves
+from epicycle._curves import Curves, curves_of
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ GridLike: TypeAlias = Grid | AutoGrid | ArrayLike | None
 
 def automatic_grid(curves: Curves, rule: AutoGrid | None = None) -> Grid:
     """One grid that covers every curve's automatic grid: the one that `periodogram` uses."""
-    return Grid(*_core.automatic_grid(curves._to_core(), (rule or AutoGrid())._to_core()))
+    return Grid(
+        *_core.automatic_grid(curves_of(curves)._to_core(), (rule or AutoGrid())._to_core())
+    )
 
 
 def to_core(grid: Any) -> "_core.Frequencies":

@@ -1,58 +1,27 @@
 """The statistics that a search can rank periods by."""
 
-from abc import ABC, abstractmethod
-from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Literal
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, ClassVar, Literal
 
 from epicycle import _core
-from epicycle._convert import choice, integer
+from epicycle._convert import choice, integer, numbers, scalar
 
 
-class Method(ABC):
+@dataclass(frozen=True)
+class Method:
     """A statistic and its parameters."""
 
     name: ClassVar[str]
-    """What selects it with default parameters, and what results call it."""
+    """What selects it, and what results call it."""
 
     def __post_init__(self) -> None:
         _core.check_method(self._to_core())
 
-    @abstractmethod
-    def _to_core(self) -> "_core.Method": ...
-
-
-@dataclass(frozen=True)
-class LombScargle(Method):
-    """The weighted least-squares fit of a sinusoid, with the power that Astropy defines.
-
-    Bands share the sinusoid, and each has its own mean.
-    """
-
-    name: ClassVar[str] = "ls"
-
-    nterms: int = 1
-    fit_mean: bool = True
-    """Fit the mean along with the sinusoid, at every frequency."""
-    normalization: Literal["standard", "model", "log", "psd"] = "standard"
-    _: KW_ONLY
-    center_data: bool = True
-    """Subtract the weighted mean first. `fit_mean` implies it."""
-
-    def _to_core(self) -> _core.LombScargle:
-        return _core.LombScargle(
-            integer(self.nterms, "LombScargle: nterms"),
-            bool(self.fit_mean),
-            choice(_core.Normalization, self.normalization, "LombScargle: normalization"),
-            bool(self.center_data),
-        )
-
-
-class _Binned(Method):
-    """Folds the curve into `bins` equal bins of phase, counted from its first point.
-
-    With an `overlap` of e, a point also counts in the e - 1 bins after its own. If there are
-    several bands, each is first centred and scaled to unit variance.
-    """
+    def __str__(self) -> str:
+        """As `method_of` reads it: the name, and any parameters that are not the defaults."""
+        values = ((f.name, getattr(self, f.name), f.default) for f in fields(self))
+        changed = ",".join(f"{name}={value}" for name, value, default in values if value != default)
+        return f"{self.name}:{changed}" if changed else self.name
 
     def _to_core(self) -> "_core.Method":
         kind = type(self).__name__
@@ -61,7 +30,76 @@ class _Binned(Method):
 
 
 @dataclass(frozen=True)
-class AOV(_Binned):
+class LombScargle(Method):
+    """The weighted least-squares fit of `nterms` harmonics, with the power that Astropy defines."""
+
+    name: ClassVar[str] = "ls"
+
+    nterms: int = 1
+    fit_mean: bool = True
+    """Fit the mean along with the signal, at every frequency."""
+    normalization: Literal["standard", "model", "log", "psd"] = "standard"
+    _: KW_ONLY
+    center_data: bool = True
+    """Subtract the weighted mean first. `fit_mean` implies it."""
+    bands: Literal["shared", "independent"] = "shared"
+    """One signal for all bands, or one for each. Either way each band has its own mean."""
+
+    def _to_core(self) -> _core.LombScargle:
+        return _core.LombScargle(
+            integer(self.nterms, "LombScargle: nterms"),
+            bool(self.fit_mean),
+            choice(_core.Normalization, self.normalization, "LombScargle: normalization"),
+            bool(self.center_data),
+            choice(_core.BandModel, self.bands, "LombScargle: bands"),
+        )
+
+
+@dataclass(frozen=True)
+class FlexibleMultiband(Method):
+    """A signal shared by all bands plus a penalised one for each: Astropy's "flexible" model."""
+
+    name: ClassVar[str] = "flexible"
+
+    nterms_base: int = 1
+    nterms_band: int = 1
+    reg_base: float | None = None
+    reg_band: float | None = 1e-6
+    regularize_by_trace: bool = True
+
+    def _to_core(self) -> _core.FlexibleMultiband:
+        label = "FlexibleMultiband: reg_base and reg_band"
+        return _core.FlexibleMultiband(
+            integer(self.nterms_base, "FlexibleMultiband: nterms_base"),
+            integer(self.nterms_band, "FlexibleMultiband: nterms_band"),
+            *(scalar(numbers(reg or 0, label), label) for reg in (self.reg_base, self.reg_band)),
+            bool(self.regularize_by_trace),
+        )
+
+
+@dataclass(frozen=True)
+class MultiHarmonic(Method):
+    """The drop in chi-squared from adding k harmonics to a line, less 2k ln N, at the best k."""
+
+    name: ClassVar[str] = "mhf"
+
+    max_harmonics: int = 5
+
+
+@dataclass(frozen=True)
+class Window(Method):
+    """The window function: the power of a constant signal, with no mean removed or fitted."""
+
+    name: ClassVar[str] = "window"
+
+
+# The rest fold the curve into `bins` equal bins of phase, counted from its first point. With an
+# `overlap` of e, a point also counts in the e - 1 bins after its own. If there are several bands,
+# each is first centred and scaled to unit variance.
+
+
+@dataclass(frozen=True)
+class AOV(Method):
     """Analysis of variance: the F statistic of the phase bins' means. Unweighted."""
 
     name: ClassVar[str] = "aov"
@@ -71,7 +109,7 @@ class AOV(_Binned):
 
 
 @dataclass(frozen=True)
-class ConditionalEntropy(_Binned):
+class ConditionalEntropy(Method):
     """The entropy, in nats, of a value's level given its phase bin. Lower is better. Unweighted."""
 
     name: ClassVar[str] = "ce"
@@ -84,7 +122,7 @@ class ConditionalEntropy(_Binned):
 
 
 @dataclass(frozen=True)
-class FPW(_Binned):
+class FPW(Method):
     """Half the drop in chi-squared from fitting a constant to each phase bin."""
 
     name: ClassVar[str] = "fpw"
@@ -94,7 +132,7 @@ class FPW(_Binned):
 
 
 @dataclass(frozen=True)
-class PDM(_Binned):
+class PDM(Method):
     """The variance within the filled phase bins over the whole. Lower is better. Unweighted."""
 
     name: ClassVar[str] = "pdm"
@@ -104,7 +142,7 @@ class PDM(_Binned):
 
 
 @dataclass(frozen=True)
-class MatchedFilter(_Binned):
+class MatchedFilter(Method):
     """How well the phase bins' means match a sinusoid, a sawtooth or an eclipse, from 0 to 1."""
 
     name: ClassVar[str] = "mf"
@@ -113,7 +151,7 @@ class MatchedFilter(_Binned):
 
 
 @dataclass(frozen=True)
-class Viterbi(_Binned):
+class Viterbi(Method):
     """How closely the folded points keep to one narrow closed path, from 0 to 1. Unweighted."""
 
     name: ClassVar[str] = "viterbi"
@@ -128,16 +166,55 @@ class Viterbi(_Binned):
     level_overlap: int = 1
 
 
-BY_NAME: dict[str, Method] = {
-    kind.name: kind()
-    for kind in (LombScargle, AOV, ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi)
+KINDS: dict[str, type[Method]] = {
+    kind.name: kind
+    for kind in (
+        LombScargle,
+        FlexibleMultiband,
+        MultiHarmonic,
+        Window,
+        AOV,
+        ConditionalEntropy,
+        FPW,
+        PDM,
+        MatchedFilter,
+        Viterbi,
+    )
 }
+_DEFAULTS = {name: kind() for name, kind in KINDS.items()}
 
 
 def method_of(method: object) -> Method:
+    """A Method from itself, its name, or a name with parameters as in "aov:bins=20,overlap=2"."""
     if isinstance(method, Method):
         return method
-    if isinstance(method, str) and method.lower() in BY_NAME:
-        return BY_NAME[method.lower()]
-    known = ", ".join(map(repr, BY_NAME))
-    raise ValueError(f"unknown method {method!r}; the methods are {known}")
+    name, _, listed = str(method).partition(":")
+    default = _DEFAULTS.get(name.strip().lower())
+    if default is None:
+        raise ValueError(
+            f"unknown method {method!r}; the methods are {', '.join(map(repr, KINDS))}"
+        )
+    if not listed:
+        return default
+    parameters = {
+        key.strip(): value for key, _, value in (p.partition("=") for p in listed.split(","))
+    }
+    if unknown := parameters.keys() - vars(default).keys():
+        known = ", ".join(vars(default)) or "none"
+        raise ValueError(f"{name} has no parameter {unknown.pop()!r}; its parameters are: {known}")
+    return type(default)(
+        **{key: _parsed(key, text, getattr(default, key)) for key, text in parameters.items()}
+    )
+
+
+def _parsed(key: str, text: str, default: object) -> Any:
+    word = text.strip().lower()
+    if isinstance(default, str):
+        return word
+    try:
+        if isinstance(default, bool):
+            return {"true": True, "false": False}[word]
+        return int(word) if isinstance(default, int) else float(word)
+    except (KeyError, ValueError):
+        expected = "true or false" if isinstance(default, bool) else "a number"
+        raise ValueError(f"{key} must be {expected}, not {text!r}") from None

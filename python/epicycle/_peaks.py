@@ -8,11 +8,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epicycle import _core
 from epicycle._convert import Floats
+from epicycle._curves import Curves
 from epicycle._methods import Method
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+STATUSES = np.array(_core.STATUSES)
+_PER_PEAK = (
+    "frequency",
+    "score",
+    "significance",
+    "false_alarm",
+    "period_error",
+    "period_derivative",
+    "amplitude",
+    "phase",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,8 +45,17 @@ class Peaks:
     frequency: Floats
     score: Floats
     significance: Floats
-    """Standard deviations of the spectrum from its mean."""
+    """Standard deviations from the spectrum's mean, or MADs from its median."""
+    false_alarm: Floats
+    """Baluev's bound for the grid searched. NaN unless the model is one shared sinusoid."""
+    period_error: Floats
+    """One standard deviation, from the scatter about the fit. NaN for binned methods."""
     period_derivative: Floats
+    amplitude: Floats
+    """Of the first harmonic, `amplitude * sin(2 pi (t - epoch) / period + phase)`."""
+    phase: Floats
+    epoch: Floats
+    """Per curve: the time of its first point."""
     status: NDArray[np.str_]
     """Per curve: 'ok', or why it has no peaks."""
     points: NDArray[np.int64]
@@ -70,11 +93,24 @@ class Peaks:
                 "method": pa.repeat(self.method.name, len(curve)),
                 "rank": (rank + 1).astype(np.int32),
                 "period": self.period[listed],
-                "frequency": self.frequency[listed],
-                "score": self.score[listed],
-                "significance": self.significance[listed],
-                "period_derivative": self.period_derivative[listed],
+                **{name: getattr(self, name)[listed] for name in _PER_PEAK},
+                "epoch": self.epoch[curve],
                 "points": self.points[curve],
                 "status": pa.array(self.status, pa.string()).take(curve),
             }
         )
+
+
+def peaks_from(
+    columns: dict[str, NDArray[Any]], method: Method, grid: Any, curves: Curves, peaks: int
+) -> Peaks:
+    return Peaks(
+        method=method,
+        grid=grid,
+        ids=curves.ids,
+        epoch=columns["epoch"],
+        status=STATUSES[columns["status"]],
+        points=columns["points"],
+        dropped=curves.lengths - columns["points"],
+        **{name: columns[name].reshape(-1, peaks) for name in _PER_PEAK},
+    )

@@ -3,11 +3,18 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 Report = Callable[[float], object]
 
 _PATIENCE = 0.7  # Seconds.
+
+
+def reporter(progress: bool | Report) -> AbstractContextManager[Report | None]:
+    """For a `progress` argument: a function, or whether to show a bar."""
+    if callable(progress):
+        return nullcontext(progress)
+    return progress_bar("Searching") if progress else nullcontext()
 
 
 @contextmanager

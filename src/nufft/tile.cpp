@@ -6,7 +6,8 @@ namespace epicycle::nufft {
 
 template <class T>
 const TileDesign<T>& TileDesign<T>::get() {
-  static Once<TileDesign> design;
+  // Never destroyed, since another thread may still be searching when the program exits.
+  static auto& design = *new Once<TileDesign>;
   return design.get([] {
     const KaiserBessel window(TileKernel<T>::kTaps, modes_of_tile(4) / 4.0);
     const auto kernel = TileKernel<T>::fit(window);
@@ -26,7 +27,7 @@ std::vector<T> TileDesign<T>::deconvolution(int cells) const {
 
 template <class T>
 const LaneTile<T>& LaneTile<T>::get(int log_cells) {
-  static Once<LaneTile> tiles[kLargestLog + 1];
+  static auto* const tiles = new Once<LaneTile>[kLargestLog + 1];
   return tiles[log_cells].get([cells = 1 << log_cells] {
     LaneTile tile{fft::LanePlan<T>(cells), {}};
     const int kept = modes_of_tile(cells);

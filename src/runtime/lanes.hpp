@@ -110,6 +110,17 @@ EPICYCLE_INLINE V reciprocal(const V& x) {
   return splat<V>(1) / x;
 }
 
+/// 1 / √x, to a unit or two of rounding.
+template <class V>
+EPICYCLE_INLINE V reciprocal_root(const V& x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(V) == sizeof(float)) return rsqrtf(x);
+  return rsqrt(x);
+#else
+  return splat<V>(1) / square_root(x);
+#endif
+}
+
 /// `value` within [low, high]; NaN gives `low`.
 template <class V>
 EPICYCLE_INLINE V clamped(const V& value, double low, double high) {

@@ -1,36 +1,37 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <span>
 
-#include "search/task.hpp"
+#include "runtime/lanes.hpp"
 
 namespace epicycle::periods {
 
-/// Hands out pieces of one block, which a back end uploads whole.
+/// Hands out aligned pieces of one block. With no block, it only measures.
 class Arena {
  public:
-  explicit Arena(std::span<std::byte> memory) : memory_(memory) {}
+  static constexpr int kAlignment = 16;
+
+  EPICYCLE_INLINE explicit Arena(std::byte* block = nullptr) : block_(block) {}
 
   template <class T>
-  T* take(std::size_t count) {
-    T* piece = reinterpret_cast<T*>(memory_.data() + used_);
-    used_ += round_up(count * sizeof(T), sizeof(double));
+  EPICYCLE_INLINE T* take(std::size_t count) {
+    const std::size_t offset = used_;
+    used_ += round_up(count * sizeof(T), kAlignment);
+    return block_ == nullptr ? nullptr : reinterpret_cast<T*>(block_ + offset);
+  }
+
+  /// With the elements from `first_zero` on set to 0.
+  template <class T>
+  EPICYCLE_INLINE T* take_zeroed(std::size_t count, std::size_t first_zero = 0) {
+    T* piece = take<T>(count);
+    for (std::size_t i = first_zero; i < count; ++i) piece[i] = T{};
     return piece;
   }
 
-  /// One of a Curve's arrays.
-  double* take_padded(int size) {
-    auto* column = take<double>(size + Curve::kPadding);
-    std::fill_n(column + size, Curve::kPadding, 0.0);
-    return column;
-  }
-
-  [[nodiscard]] std::span<const std::byte> used() const { return memory_.first(used_); }
+  [[nodiscard]] EPICYCLE_INLINE std::size_t used() const { return used_; }
 
  private:
-  std::span<std::byte> memory_;
+  std::byte* block_;
   std::size_t used_ = 0;
 };
 

@@ -1,13 +1,11 @@
-// What search() and periodogram() have in common: checking a call, cutting its curves into chunks,
-// and turning each chunk into tasks on some thread.
+// What every call on a batch has in common: cutting it into chunks, and on some thread preparing
+// each chunk and turning it into tasks.
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <span>
 #include <vector>
 
-#include "search/backend.hpp"
+#include "search/setup.hpp"
 
 namespace epicycle::periods {
 
@@ -16,54 +14,23 @@ struct Row {
   std::int64_t curve;
   int method;
   Status status;
-  std::int64_t points;
+  Sampling sampling;
+  Axis axis;
+  const Task* task;  ///< The first of its tasks, if the status is ok.
 };
 
 struct Chunk {
   std::vector<Row> rows;
-  std::vector<Task> tasks;  ///< Task::index is the row's, and a row's tasks cover its trials.
+  std::vector<Task>
+      tasks;  ///< Task::index is the row's, and a row's tasks cover its trials in order.
 };
 
-class Job {
- public:
-  /// `peaks` is 0 for a periodogram. Throws if anything about the call is wrong.
-  Job(const char* caller, const Curves& curves, std::span<const Method> methods,
-      const Frequencies& frequencies, const Options& options, int peaks, Precision precision);
+/// Calls `process` once for each chunk, on several threads. Throws first if the curves are wrong.
+void run_job(const Setup& setup, const Curves& curves, Precision precision,
+             const Progress& progress, const std::function<void(Chunk&, Worker&)>& process);
 
-  /// Calls `process` once for each chunk, on several threads.
-  void run(const std::function<void(Chunk&, Worker&)>& process) const;
-
-  /// Plans a task whose range or precision has changed.
-  void plan(Task& task, Precision precision) const;
-
-  /// Adds tasks that cover all of `whole`'s axis, at every derivative. Its Screening::peaks is
-  /// kept.
-  void add_tasks(Task whole, Precision precision, std::vector<Task>& tasks) const;
-
-  /// At least one.
-  [[nodiscard]] std::span<const double> derivatives() const { return derivatives_; }
-
- private:
-  struct Span {
-    std::int64_t begin;
-    std::int64_t end;
-    double seconds;
-  };
-
-  [[nodiscard]] double estimated_seconds(std::int64_t index) const;
-  [[nodiscard]] Task blank_task() const;
-  [[nodiscard]] Chunk prepare(const Span& span, Worker& worker) const;
-
-  const Curves& curves_;
-  const Options& options_;
-  int peaks_;
-  Precision precision_;
-  std::vector<Statistic> statistics_;
-  std::vector<Treatment> treatments_;  ///< The distinct ones.
-  std::vector<double> derivatives_;
-  Trials trials_;
-  std::unique_ptr<Backend> backend_;
-  std::vector<Span> spans_;
-};
+/// Calls `visit` with each row, one at a time, and scans nothing.
+void visit_rows(const Setup& setup, const Curves& curves,
+                const std::function<void(const Row&)>& visit);
 
 }  // namespace epicycle::periods

@@ -5,15 +5,14 @@
 #include <limits>
 
 #include "nufft/tile.hpp"
+#include "search/harmonics/series.hpp"
 #include "search/peaks/confirm.hpp"
 #include "search/statistics/binned.hpp"
 
 namespace epicycle::periods {
 namespace {
 
-/// Fixed-point phases stay exact to 1e-11 of a turn over this many trials...
-constexpr int kLongestTask = 1 << 26;
-/// ...and to 1e-7 over this many, when they bend.
+/// Fixed-point phases that bend stay exact to 1e-7 of a turn over this many trials.
 constexpr int kLongestBentTask = 1 << 20;
 /// A GPU holds a task's periodogram whole.
 constexpr int kLongestStoredTask = 1 << 22;
@@ -26,35 +25,62 @@ double highest_frequency(const Task& task) {
   return axis.list != nullptr ? axis.start : axis.frequency(task.first + task.count - 1);
 }
 
+int harmonics_of(const Task& task) {
+  return std::max(task.statistic.terms, task.statistic.band_terms);
+}
+
+/// How many points each fitted parameter has. The fewer, the more trials are nearly singular.
+double points_per_parameter(const Task& task) {
+  const int signals =
+      task.statistic.kind == Statistic::Kind::independent_bands ? task.curve.band_count : 1;
+  return task.curve.size / (signals * (2.0 * harmonics_of(task) + 1));
+}
+
 /// Float32 would leave too many trials in doubt.
 bool needs_float64(const Task& task) {
   constexpr int kMostSummands = 1 << 15;     // The error bound allows for this much rounding.
   constexpr double kFinestSampling = 32;     // Trials per peak width that float32 can tell apart.
   constexpr double kFewestEffective = 1.01;  // One point has nearly all the weight.
+  constexpr double kFewestPerParameter = 3;
+  if (!task.one_sinusoid() && (task.statistic.kind == Statistic::Kind::flexible_bands ||
+                               points_per_parameter(task) < kFewestPerParameter))
+    return true;
   return task.curve.size > kMostSummands || task.curve.effective_points < kFewestEffective ||
          task.axis.step * task.curve.baseline * kFinestSampling < 1;
 }
 
 /// A period derivative bends each point's phase, and a NUFFT follows only its tangent. This is how
-/// far the sums at twice the frequency stray, `trials` from where the tangent touches.
+/// far the sums at the highest harmonic stray, `trials` from where the tangent touches.
 double bend_error(const Task& task, double trials) {
   if (task.derivative == 0) return 0;
   const double reach = trials * task.axis.step * task.curve.baseline;
   const double drift = 0x1p-63 * kLongestBentTask * kLongestBentTask;
-  return kTau * (std::abs(task.derivative) * reach * reach + drift);
+  return kTau * harmonics_of(task) * (std::abs(task.derivative) * reach * reach + drift);
+}
+
+/// Of the normal equations, for each trial.
+double solving_seconds(const Task& task, const Machine& machine) {
+  if (task.one_sinusoid()) return 0;
+  const double columns = 2 * (task.statistic.terms + task.statistic.band_terms) + 2;
+  return machine.per_step * columns * columns * (columns / 3 + 2) *
+         (SeriesPlan(task).by_band() ? task.curve.band_count : 1);
 }
 
 Scan direct_scan(const Task& task, const Machine& machine) {
   constexpr double kSolveInPoints = 2;
+  // Each of a model's series finds the phases again, and a further harmonic costs a tenth of that.
+  const double sums = task.one_sinusoid()
+                          ? 1
+                          : SeriesPlan(task).sums_per_point() * (0.1 + 0.6 / harmonics_of(task));
   const int at_once = machine.direct_trials_at_once;
-  const double per_trial = machine.direct_per_point * (task.curve.size + kSolveInPoints);
-  const double rounding = 2 * kEpsilon * (4 + std::sqrt(task.curve.size));
+  const double per_trial = machine.direct_per_point * (sums * task.curve.size + kSolveInPoints) +
+                           solving_seconds(task, machine);
   return {Engine::direct,
           Precision::float64,
           0,
           1,
           at_once,
-          rounding,
+          direct_sum_error(task),
           per_trial * static_cast<double>(round_up(task.count, at_once))};
 }
 
@@ -62,11 +88,15 @@ Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, i
   const Machine::Nufft& costs = machine.nufft[static_cast<int>(precision)];
   const int cells = 1 << log_cells;
   const int block = costs.tiles_at_once * nufft::modes_of_tile(cells);
+  const SeriesPlan series(task);
+  const double transforms = task.one_sinusoid() ? 2 + task.curve.band_count : series.table_size();
+  // Only the engine for one sinusoid keeps a point's phasor and taps from one sum to the next.
+  const double spreads = task.one_sinusoid() ? 3 : 2 * series.sums_per_point();
   // Once the grids outgrow the nearest cache, every doubling costs more than its one pass.
   const double passes = log_cells + 1.5 * std::max(0, log_cells - costs.cached_log_cells);
-  const double transforms = 2 + task.curve.band_count;
-  const double per_block =
-      transforms * costs.per_cell * cells * passes + 3 * costs.per_point * task.curve.size;
+  const double per_block = transforms * costs.per_cell * cells * passes +
+                           spreads * costs.per_point * task.curve.size +
+                           block * solving_seconds(task, machine);
   return {Engine::nufft,
           precision,
           log_cells,
@@ -76,23 +106,66 @@ Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, i
           per_block * static_cast<double>(ceil_div(task.count, block))};
 }
 
+bool can_wind(const Task& task, const Machine& machine) {
+  return task.screening.peaks > 0 && task.one_sinusoid() && task.curve.band_count == 1 &&
+         task.derivative == 0 && task.curve.size <= machine.winding.most_points;
+}
+
+Scan winding_scan(const Task& task, const Machine& machine) {
+  const Machine::Winding& costs = machine.winding;
+  const double per_trial = costs.per_trial + costs.per_point * task.curve.size;
+  return {Engine::winding,
+          Precision::float32,
+          0,
+          1,
+          costs.trials_at_once,
+          0,
+          per_trial * static_cast<double>(round_up(task.count, costs.trials_at_once))};
+}
+
+/// For the harmonic models: the cheapest engine that can do the task, or the one asked for if it
+/// can.
 Scan sum_scan(const Task& task, const Machine& machine, Engine engine, Precision precision) {
   // A bend error that a search can screen with; a periodogram cannot use any.
   const double tolerable_bend = task.screening.peaks > 0 ? 2e-3 : 0;
-  if (needs_float64(task)) precision = Precision::float64;
+  // Beyond this a trial's sums outgrow every cache. Under that, even float64 tiles leave most in
+  // doubt.
+  constexpr double kMostTableCells = 1 << 20;
+  constexpr double kFewestPerParameter = 1.7;
+  // Half precision can screen only where fits are seldom near singular, and peaks are few trials
+  // wide.
+  constexpr double kFewestToWind = 4;
+  constexpr double kFinestToWind = 8;
 
   Scan best = direct_scan(task, machine);
-  if (task.axis.list != nullptr || engine == Engine::direct) return best;
+  const auto consider = [&](const Scan& scan) {
+    const bool forced = scan.engine == engine && best.engine != engine;
+    const bool overruled = best.engine == engine && scan.engine != engine;
+    if (!overruled && scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds))
+      best = scan;
+  };
+  const bool crowded = !task.one_sinusoid() && points_per_parameter(task) < kFewestPerParameter;
+  if (task.axis.list != nullptr || (crowded && engine != Engine::nufft)) return best;
+
+  if (needs_float64(task)) precision = Precision::float64;
   const Machine::Nufft& costs = machine.nufft[static_cast<int>(precision)];
   for (int log_cells = costs.smallest_log_cells; log_cells <= costs.largest_log_cells;
        ++log_cells) {
-    const Scan scan = nufft_scan(task, machine, precision, log_cells);
-    const bool forced = engine == Engine::nufft && best.engine != engine;
-    if (scan.extra_error <= tolerable_bend && (forced || scan.seconds < best.seconds)) best = scan;
+    if (!task.one_sinusoid() &&
+        std::ldexp(SeriesPlan(task).table_size(), log_cells) > kMostTableCells)
+      break;
+    consider(nufft_scan(task, machine, precision, log_cells));
   }
-  if (best.engine == Engine::nufft && task.screening.peaks > 0) {
-    // The NUFFT's frequencies are exact, and the float64 ones that it screens for are rounded.
-    best.extra_error += 2 * kTau * kEpsilon * highest_frequency(task) * task.curve.baseline;
+  const bool suits_winding = task.curve.effective_points >= kFewestToWind &&
+                             task.axis.step * task.curve.baseline * kFinestToWind >= 1;
+  if (precision == Precision::float32 && can_wind(task, machine) &&
+      (suits_winding || engine == Engine::winding)) {
+    consider(winding_scan(task, machine));
+  }
+  if (best.engine != Engine::direct && task.screening.peaks > 0) {
+    // These engines' frequencies are exact, and the float64 ones that they screen for are rounded.
+    best.extra_error +=
+        2 * kTau * kEpsilon * harmonics_of(task) * highest_frequency(task) * task.curve.baseline;
   }
   return best;
 }
@@ -116,7 +189,7 @@ Scan fold_scan(const Task& task, const Machine& machine, Engine engine, Precisio
   }
   const double per_trial = machine.fold.per_point * (task.curve.size + kPointsPerBin * bins) *
                                (precision == Precision::float64 ? kFloat64Slowdown : 1) +
-                           machine.fold.per_step * steps;
+                           machine.per_step * steps;
   return {Engine::fold, precision, 0, 1, machine.fold.trials_at_once, 0, per_trial * task.count};
 }
 
@@ -155,11 +228,13 @@ void plan_screening(Task& task, const Machine& machine) {
 
   Screening& screening = task.screening;
   screening.keep = static_cast<float>(1 - std::min(kLargestLoss, loss));
-  if (task.statistic.folds()) {
-    // A step function has no such bound, and noise crowds near its top: the highest are tried.
-    constexpr int kBinnedDepth = 64;
+  if (task.statistic.folds() || harmonics_of(task) > 1 ||
+      task.statistic.kind == Statistic::Kind::multi_harmonic) {
+    // Harmonics and bins make peaks far narrower, and noise crowds near their top. They get the
+    // largest margin, but only for the highest.
+    constexpr int kDepth = 64;
     screening.keep = 1 - kLargestLoss;
-    screening.depth = kBinnedDepth;
+    screening.depth = kDepth;
   }
   if (!screening.refine) {
     screening.keep = 1;
@@ -171,7 +246,7 @@ void plan_screening(Task& task, const Machine& machine) {
     // A float64 NUFFT costs about as much as evaluating four points at each trial.
     const double even =
         task.count * (task.statistic.folds() ? 1.0 / FineGrid::kSize : 4.0 / curve.size);
-    screening.worth = static_cast<std::uint32_t>(even) + 256 + 64 * screening.peaks;
+    screening.worth = static_cast<std::uint32_t>(even) + 256;
   }
 }
 

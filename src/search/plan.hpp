@@ -8,6 +8,9 @@
 
 namespace epicycle::periods {
 
+/// Fixed-point phases stay exact to 1e-11 of a turn over this many trials.
+inline constexpr int kLongestTask = 1 << 26;
+
 /// What a back end's engines cost, in seconds on one CPU thread or one whole GPU.
 struct Machine {
   struct Nufft {
@@ -22,11 +25,19 @@ struct Machine {
   struct Fold {
     int trials_at_once;
     double per_point;  ///< For each point and trial, in packed words.
-    double per_step;   ///< For each float64 operation on a trial's histogram.
+  };
+
+  struct Winding {
+    int most_points;  ///< 0 on a device without it.
+    int trials_at_once;
+    double per_trial;
+    double per_point;  ///< For each point and trial.
   };
 
   Fold fold;
-  Nufft nufft[2];  ///< By Precision.
+  Winding winding;
+  double per_step;  ///< For each float64 operation on a trial's own histogram or equations.
+  Nufft nufft[2];   ///< By Precision.
   int direct_trials_at_once;
   double direct_per_point;  ///< For each point and trial.
   double per_curve;         ///< Preparing and confirming.

@@ -1,195 +1,182 @@
+// The functions of epicycle/search.hpp, and automatic_grid().
 #include "epicycle/search.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/gpus.hpp"
+#include "runtime/host.hpp"
+#include "runtime/once.hpp"
 #include "runtime/require.hpp"
-#include "search/fold/layout.hpp"
+#include "search/find_peaks.hpp"
 #include "search/job.hpp"
-#include "search/peaks/rank.hpp"
-#include "search/significance.hpp"
-#include "search/statistics/statistic.hpp"
+#include "search/sharing.hpp"
 
 namespace epicycle {
-namespace periods {
 namespace {
 
-struct FoundPeak {
-  double frequency;
-  double score;
-  double derivative;
+using namespace periods;
 
-  auto operator<=>(const FoundPeak&) const = default;
-};
-
-/// Ties between derivatives go to the steadiest period.
-bool precedes(const FoundPeak& a, const FoundPeak& b) {
-  if (outranks(a, b) || outranks(b, a)) return outranks(a, b);
-  return std::pair(std::abs(a.derivative), a) < std::pair(std::abs(b.derivative), b);
+/// Every row of a periodogram has the same trials.
+Frequencies shared_by_all(const Curves& curves, const Frequencies& frequencies) {
+  const auto* rule = std::get_if<AutoGrid>(&frequencies);
+  return rule != nullptr ? automatic_grid(curves, *rule) : frequencies;
 }
 
-/// Searches one chunk. A scan whose shortlist cannot be used is followed by others, until every
-/// trial has been through one that can.
-class ChunkSearch {
- public:
-  ChunkSearch(const Job& job, const Chunk& chunk, int peaks)
-      : job_(job),
-        chunk_(chunk),
-        peaks_(peaks),
-        pools_(chunk.rows.size()),
-        moments_(chunk.tasks.size()) {}
+std::int64_t trials_in(const Frequencies& shared) {
+  if (const auto* lists = std::get_if<ListPerCurve>(&shared)) return lists->length;
+  if (const auto* list = std::get_if<std::span<const double>>(&shared)) return std::ssize(*list);
+  check(shared);
+  return std::get<Grid>(shared).size;
+}
 
-  void run(Worker& worker) {
-    // From here on a task's index is that of the chunk's task which it descends from.
-    std::vector<Task> pending = chunk_.tasks;
-    for (std::size_t i = 0; i < pending.size(); ++i)
-      pending[i].index = static_cast<std::int64_t>(i);
-    std::vector<Task> tasks;
-    std::vector<Outcome> outcomes;
-    std::vector<Peak> peaks;
-    while (!pending.empty()) {
-      const auto taken = std::min(std::ssize(pending), kTasksAtOnce);
-      tasks.assign(pending.end() - taken, pending.end());
-      pending.resize(pending.size() - taken);
-      share_folds(tasks);
-      outcomes.resize(taken);
-      peaks.resize(taken * peaks_);
-      worker.search(tasks, outcomes, peaks);
-      for (std::ptrdiff_t i = 0; i < taken; ++i) {
-        if (!tasks[i].screening.settled) moments_[tasks[i].index] = outcomes[i].moments;
-        if (outcomes[i].usable(tasks[i].screening)) {
-          collect(tasks[i], std::span(peaks).subspan(i * peaks_, peaks_));
-        } else {
-          rescan(tasks[i], outcomes[i], pending);
-        }
-      }
+void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t trials,
+                      const Output& out, const Progress& progress) {
+  require(setup.statistics().size() == 1, "periodogram: takes one method, not ",
+          setup.statistics().size());
+  setup.require_reach(out.gpu, "the output is");
+  const auto [data, size] = std::visit(
+      [](auto values) { return std::pair<void*, std::int64_t>(values.data(), values.size()); },
+      out.values);
+  const Spectrum spectrum{data,
+                          std::holds_alternative<std::span<float>>(out.values) ? Precision::float32
+                                                                               : Precision::float64,
+                          out.gpu != kHost};
+  const std::int64_t row_size = trials * std::ssize(setup.options().period_derivatives);
+  require(size % row_size == 0 && size / row_size == curves.size(),
+          "periodogram: the output needs ", curves.size(), " rows of ", row_size,
+          " values, but has ", size, " in all");
+  if (spectrum.on_gpu) setup.backend().wait_for(setup.options().execution.stream);
+
+  run_job(setup, curves, spectrum.precision, progress, [&](Chunk& chunk, Worker& worker) {
+    for (const Row& row : chunk.rows) {
+      if (row.status != Status::ok) worker.blank(spectrum, row.curve * row_size, row_size);
     }
-  }
-
-  void report(std::span<Peaks> results, Significance significance, Worker& worker) {
-    std::vector<Moments<double>> totals(chunk_.rows.size());
-    std::vector<const Task*> task_of(chunk_.rows.size());
-    for (std::size_t i = 0; i < chunk_.tasks.size(); ++i) {
-      const Task& task = chunk_.tasks[i];
-      totals[task.index] = totals[task.index] + moments_[i];
-      task_of[task.index] = &task;
+    std::int64_t written = 0;
+    for (Task& task : chunk.tasks) {
+      task.index = chunk.rows[task.index].curve * row_size + written;
+      written = (written + task.count) % row_size;
     }
-    for (std::size_t i = 0; i < chunk_.rows.size(); ++i) {
-      const Row& row = chunk_.rows[i];
-      Peaks& result = results[row.method];
-      const bool barren = row.status == Status::ok && pools_[i].empty();
-      result.status[row.curve] = barren ? Status::no_peak : row.status;
-      result.points[row.curve] = row.points;
-      if (pools_[i].empty()) continue;
-      const Task& task = *task_of[i];
-      const Yardstick yardstick = significance == Significance::mean
-                                      ? mean_and_deviation(totals[i])
-                                      : median_and_mad(job_, task, worker);
-      write_peaks(task, pools_[i], yardstick, result, row.curve);
-    }
-  }
+    share_scans(chunk.tasks);
+    worker.periodogram(chunk.tasks, spectrum);
+  });
+}
 
- private:
-  static constexpr std::ptrdiff_t kTasksAtOnce = 8192;
-
-  void collect(const Task& task, std::span<const Peak> peaks) {
-    auto& pool = pools_[chunk_.tasks[task.index].index];
-    for (const Peak& peak : peaks) {
-      if (peak.score > 0) pool.push_back({peak.frequency, peak.score, task.derivative});
-    }
-    // A peak can hide two others from each of the two tasks that meet at it, for each derivative.
-    const std::size_t enough = std::size_t{4} * peaks_ * job_.derivatives().size();
-    if (pool.size() > 2 * enough) {
-      std::ranges::sort(pool, precedes);
-      pool.resize(enough);
-    }
-  }
-
-  /// How far a list overflows depends on the timing of threads, until its floor is settled. So the
-  /// first step is always to scan again from the final floor, and only then is the count acted on.
-  void rescan(Task task, const Outcome& outcome, std::vector<Task>& pending) const {
-    Screening& screening = task.screening;
-    task.work = 0;
-    if (outcome.listed > screening.room && !screening.settled) {
-      screening.settled = true;
-      screening.bars = outcome.bars;
-      pending.push_back(task);
-    } else if (outcome.listed > screening.worth) {
-      screening.settled = false;
-      screening.bars = {};
-      job_.plan(task, Precision::float64);
-      pending.push_back(task);
-    } else {
-      const std::int64_t length =
-          ceil_div(task.count, ceil_div(2LL * outcome.listed, screening.room));
-      for (std::int64_t first = 0; first < task.count; first += length) {
-        Task& piece = pending.emplace_back(task);
-        piece.first += first;
-        piece.count = static_cast<int>(std::min(length, task.count - first));
-        job_.plan(piece, task.scan.precision);
-      }
-    }
-  }
-
-  void write_peaks(const Task& task, std::vector<FoundPeak>& pool, const Yardstick& yardstick,
-                   Peaks& result, std::int64_t curve) const {
-    FoundPeak ranked[kMostPeaks];
-    std::ranges::sort(pool, precedes);
-    rank_peaks(SoloTeam{}, pool.data(), static_cast<int>(pool.size()), task.separation(), ranked,
-               peaks_);
-    double ceiling = kInfinity;
-    for (int rank = 0; rank < peaks_ && ranked[rank].score > 0; ++rank) {
-      // Within a tie, a later score may be higher in its last bits.
-      ceiling = std::min(ceiling, ranked[rank].score);
-      const std::int64_t at = curve * peaks_ + rank;
-      result.frequency[at] = ranked[rank].frequency;
-      result.score[at] = reported(task.statistic, task.curve, ceiling);
-      result.period_derivative[at] = ranked[rank].derivative;
-      result.significance[at] = yardstick.measure(ceiling, result.score[at]);
-    }
-  }
-
-  const Job& job_;
-  const Chunk& chunk_;
-  int peaks_;
-  std::vector<std::vector<FoundPeak>> pools_;  // By row.
-  std::vector<Moments<double>> moments_;       // By the chunk's task.
-};
-
-Peaks empty_result(std::int64_t curves, int peaks) {
-  const std::vector<double> missing(curves * peaks, kNaN);
-  return {curves,
-          peaks,
-          missing,
-          missing,
-          missing,
-          missing,
-          std::vector<Status>(curves),
-          std::vector<std::int64_t>(curves)};
+std::int64_t memory_of(int gpu) {
+  if (gpu == kHost) return host_memory();
+  const int index = Device{Device::Kind::cuda, gpu}.resolved().index;
+  return std::ranges::find(gpu_census().usable, index, &Gpu::index)->memory;
 }
 
 }  // namespace
-}  // namespace periods
+
+Grid automatic_grid(const Curves& curves, const AutoGrid& rule) {
+  const Method any = Window{};
+  Options options;
+  options.execution.device =
+      curves.gpu == kHost ? Device{Device::Kind::cpu} : Device{Device::Kind::cuda, curves.gpu};
+  Grid cover{kInfinity, kInfinity, 0};
+  double top = 0;
+  visit_rows(Setup("automatic_grid", {&any, 1}, rule, options, Setup::Purpose::spectrum), curves,
+             [&](const Row& row) {
+               if (row.axis.size == 0) return;
+               cover.start = std::min(cover.start, row.axis.start);
+               cover.step = std::min(cover.step, row.axis.step);
+               top = std::max(top, row.axis.frequency(row.axis.size - 1));
+             });
+  require(top > 0, "automatic_grid: no curve has enough points, and a period within the limits");
+  const double steps = std::round((top - cover.start) / cover.step);
+  require(steps < kMostTrials, "automatic_grid: covering every curve takes ", steps,
+          " trials; the limit is 2^40");
+  cover.size = static_cast<std::int64_t>(steps) + 1;
+  return cover;
+}
 
 std::vector<Peaks> search(const Curves& curves, std::span<const Method> methods,
                           const Frequencies& frequencies, const Options& options) {
-  using namespace periods;
-  require(options.peaks >= 1 && options.peaks <= kMostPeaks, "search: peaks must be from 1 to ",
-          kMostPeaks, ", not ", options.peaks);
-  const Job job("search", curves, methods, frequencies, options, options.peaks, Precision::float32);
-  std::vector<Peaks> results(methods.size());
-  for (Peaks& result : results) result = empty_result(curves.size(), options.peaks);
-  job.run([&](Chunk& chunk, Worker& worker) {
-    ChunkSearch chunk_search(job, chunk, options.peaks);
-    chunk_search.run(worker);
-    chunk_search.report(results, options.significance, worker);
-  });
-  return results;
+  return find_peaks(
+      Setup("search", methods, frequencies, near_to(curves, options), Setup::Purpose::peaks),
+      curves, {});
 }
 
 Peaks search(const Curves& curves, const Method& method, const Frequencies& frequencies,
              const Options& options) {
   return std::move(search(curves, std::span(&method, 1), frequencies, options).front());
+}
+
+PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& frequencies,
+                                   const Options& options, int value_bytes, int gpu) {
+  const std::int64_t trials = trials_in(shared_by_all(curves, frequencies));
+  const auto derivatives = std::max<std::int64_t>(1, std::ssize(options.period_derivatives));
+  const double each = static_cast<double>(derivatives) * static_cast<double>(trials);
+  const double gigabytes = 1e-9 * static_cast<double>(curves.size()) * each * value_bytes;
+  const double available = 1e-9 * static_cast<double>(memory_of(gpu));
+  require(gigabytes <= available, "periodogram: ", curves.size(), " curves on ", each,
+          " trials need ", std::ceil(gigabytes), " GB, and there are only ",
+          std::floor(available * 10) / 10,
+          " GB of memory. search() finds the peaks without holding a spectrum");
+  return {curves.size(), derivatives, trials};
+}
+
+void periodogram(const Curves& curves, const Method& method, const Frequencies& frequencies,
+                 const Options& options, const Output& out) {
+  const Frequencies shared = shared_by_all(curves, frequencies);
+  const Setup setup("periodogram", {&method, 1}, shared, near_to(curves, options),
+                    Setup::Purpose::spectrum);
+  fill_periodogram(setup, curves, trials_in(shared), out, {});
+}
+
+std::vector<double> periodogram(const Curves& curves, const Method& method,
+                                const Frequencies& frequencies, const Options& options) {
+  const Frequencies shared = shared_by_all(curves, frequencies);
+  std::vector<double> values(periodogram_shape(curves, shared, options).size());
+  periodogram(curves, method, shared, options, {std::span(values)});
+  return values;
+}
+
+struct Plan::State {
+  std::vector<Method> methods;
+  std::vector<double> list;
+  Frequencies frequencies;
+  Options options;
+  mutable Once<std::unique_ptr<Setup>> setups[2];  ///< By purpose.
+
+  [[nodiscard]] const Setup& setup(Setup::Purpose purpose) const {
+    return *setups[static_cast<int>(purpose)].get([&] {
+      const char* caller = purpose == Setup::Purpose::peaks ? "search" : "periodogram";
+      return std::make_unique<Setup>(caller, methods, frequencies, options, purpose);
+    });
+  }
+};
+
+Plan::Plan(std::span<const Method> methods, const Frequencies& frequencies,
+           const Options& options) {
+  auto state = std::make_shared<State>();
+  state->methods.assign(methods.begin(), methods.end());
+  state->frequencies = frequencies;
+  state->options = options;
+  auto* lists = std::get_if<ListPerCurve>(&state->frequencies);
+  auto* list = lists != nullptr ? &lists->frequencies
+                                : std::get_if<std::span<const double>>(&state->frequencies);
+  if (list != nullptr) {
+    state->list.assign(list->begin(), list->end());
+    *list = state->list;
+  }
+  state_ = std::move(state);
+}
+
+std::vector<Peaks> Plan::search(const Curves& curves, const Progress& progress) const {
+  return find_peaks(state_->setup(Setup::Purpose::peaks), curves, progress);
+}
+
+void Plan::periodogram(const Curves& curves, const Output& out, const Progress& progress) const {
+  const Frequencies shared = shared_by_all(curves, state_->frequencies);
+  if (std::holds_alternative<AutoGrid>(state_->frequencies)) {
+    Plan(state_->methods, shared, state_->options).periodogram(curves, out, progress);
+  } else {
+    fill_periodogram(state_->setup(Setup::Purpose::spectrum), curves, trials_in(shared), out,
+                     progress);
+  }
 }
 
 }  // namespace epicycle

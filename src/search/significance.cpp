@@ -28,9 +28,9 @@ Yardstick mean_and_deviation(const Moments<double>& moments) {
   return {mean, moments.count > 1 && variance > 0 ? std::sqrt(variance) : 0, false};
 }
 
-Yardstick median_and_mad(const Job& job, Task task, Worker& worker) {
+Yardstick median_and_mad(const Setup& setup, Task task, Worker& worker) {
   constexpr std::int64_t kMostHeld = 1 << 22;
-  const std::int64_t derivatives = std::ssize(job.derivatives());
+  const std::int64_t derivatives = std::ssize(setup.options().period_derivatives);
   if (task.axis.list == nullptr) {
     const std::int64_t stride = ceil_div(task.axis.size * derivatives, kMostHeld);
     task.axis.step *= static_cast<double>(stride);
@@ -39,7 +39,7 @@ Yardstick median_and_mad(const Job& job, Task task, Worker& worker) {
   task.screening = {};
   task.work = 0;
   std::vector<Task> tasks;
-  job.add_tasks(task, Precision::float64, tasks);
+  setup.add_tasks(task, Precision::float64, tasks);
   std::int64_t size = 0;
   for (Task& piece : tasks) piece.index = std::exchange(size, size + piece.count);
   const Scratch<double> spectrum(size);

@@ -1,7 +1,7 @@
 // How far a peak stands out from the rest of its spectrum.
 #pragma once
 
-#include "search/job.hpp"
+#include "search/setup.hpp"
 
 namespace epicycle::periods {
 
@@ -18,6 +18,6 @@ Yardstick mean_and_deviation(const Moments<double>& moments);
 
 /// Scans the task's whole axis again, and holds the spectrum: exact up to four million trials, and
 /// from an even sample of that many beyond.
-Yardstick median_and_mad(const Job& job, Task task, Worker& worker);
+Yardstick median_and_mad(const Setup& setup, Task task, Worker& worker);
 
 }  // namespace epicycle::periods

@@ -12,7 +12,9 @@ namespace epicycle::periods {
 /// The points of a curve from the previous band's end to this one's.
 struct Band {
   int end;
-  double weight;  ///< Its share of the curve's.
+  bool repeats;     ///< Whether two of its points share a time.
+  double weight;    ///< Its share of the curve's.
+  double variance;  ///< Its share of Σ weight · value².
 };
 
 /// What a point adds to its phase bin.
@@ -21,18 +23,32 @@ enum Tally : std::uint8_t { kCounts, kValues, kWeights, kProducts, kTallies };
 /// What a curve has besides, when it is prepared for folding. Its points are then in order of
 /// level.
 struct Folding {
+  /// Each level starts at a multiple of this, after blank points that add nothing, so that a GPU
+  /// can load points in whole batches. One blank batch more ends the arrays.
+  static constexpr int kBatch = 4;
+
+  int stride;  ///< The length of `time`, and of each tally.
   /// [Tally][point]: 1; the value, with Σ = 0 and Σ² = 1; the weight, with Σ = 1; and the weight
   /// times the value, with Σ = 0 and Σ product² / weight = 1.
   const double* addends;
   /// The same in fixed point. If `count_bits` < 32, the counts' words carry the values above them.
   const std::uint32_t* words;
   const int* level_ends;
-  const double* templates;  ///< The matched filter's, if it is used.
+  /// For the matched filter, [2 · bins][shape]: two turns, with zero mean and unit length in one.
+  const double* templates;
   int count_bits;
   float unit[kTallies];  ///< What 1 in a word stands for.
   float
       rounding[kTallies];  ///< The norm of the words' errors; for weights, the worst relative one.
   double level_entropy;
+};
+
+/// What a Treatment took out of a curve, in the caller's units.
+struct Removed {
+  double mean;
+  double slope;
+  double scale;       ///< What 1 in Curve::value stands for.
+  double time_scale;  ///< What 1 in Curve::trend stands for.
 };
 
 /// Usable points, sorted by band and time. The arrays may be read kPadding elements past the end.
@@ -42,13 +58,17 @@ struct Curve {
   const double* time;    ///< From the first point.
   const double* weight;  ///< Sums to 1.
   const double* value;   ///< As the statistic's Treatment leaves it.
+  const double* trend;   ///< If `value` is detrended: the times, centred and scaled like values.
   const Band* bands;
   int size;
   int band_count;
   double baseline;
+  double mean_time;         ///< Weighted.
   double time_variance;     ///< Weighted.
   double effective_points;  ///< 1 / Σ weight²
   double chi2;              ///< Σ (value / error)² before `value` and `weight` were rescaled.
+  std::uint64_t digest;     ///< Sampling::digest
+  Removed removed;
   Folding folding;
 
   [[nodiscard]] EPICYCLE_INLINE int band_begin(int band) const {
@@ -61,7 +81,7 @@ struct Curve {
     const auto each = [&](auto&... pointers) {
       ((pointers = pointers == nullptr ? nullptr : move(pointers)), ...);
     };
-    each(time, weight, value, bands, folding.addends, folding.words, folding.level_ends,
+    each(time, weight, value, trend, bands, folding.addends, folding.words, folding.level_ends,
          folding.templates);
   }
 };
@@ -69,9 +89,11 @@ struct Curve {
 /// What is done to a curve before a statistic sees it.
 struct Treatment {
   enum class Kind : std::uint8_t {
-    centred,  ///< Each band loses its weighted mean; then Σ weight · value² = 1.
-    raw,      ///< Only scaled, to Σ weight · value² = 1.
-    folded,   ///< See Folding.
+    centred,    ///< Each band loses its weighted mean; then Σ weight · value² = 1.
+    raw,        ///< Only scaled, to Σ weight · value² = 1.
+    ones,       ///< Every value is 1.
+    detrended,  ///< As centred, less also one straight line through all bands.
+    folded,     ///< See Folding.
   };
 
   Kind kind;
@@ -84,12 +106,29 @@ struct Treatment {
 
 /// A Method, flattened. Inside the search every score is at least 0, and larger is better.
 struct Statistic {
-  enum class Kind : std::uint8_t { lomb_scargle, aov, pdm, fpw, entropy, matched_filter, viterbi };
+  enum class Kind : std::uint8_t {
+    lomb_scargle,
+    independent_bands,
+    flexible_bands,
+    multi_harmonic,
+    aov,
+    pdm,
+    fpw,
+    entropy,
+    matched_filter,
+    viterbi
+  };
 
   Kind kind;
   Treatment treatment;
   bool fit_mean;
   Normalization normalization;
+  int terms;
+  int band_terms;
+  double reg_base;
+  double reg_band;
+  bool regularize_by_trace;
+
   int bins;
   int overlap;
   int bandwidth;
@@ -114,7 +153,7 @@ struct Scan {
   Engine engine;
   Precision precision;
   int log_cells;       ///< Of a NUFFT tile.
-  int members;         ///< This task and the next few share one fold. 0 for those that follow.
+  int members;         ///< This task and the next few share one scan. 0 for those that follow.
   int part_trials;     ///< A thread or block takes this many at a time.
   double extra_error;  ///< In the sums, beyond the engine's own.
   double seconds;      ///< The cost model's estimate.
@@ -132,12 +171,15 @@ struct Screening {
   int peaks;            ///< 0 for a periodogram.
   float keep;           ///< The share of its height that a peak has at least, at its best trial.
   std::uint32_t room;   ///< Candidates that the shortlist can hold.
-  std::uint32_t worth;  ///< Candidates beyond which a float64 scan is cheaper than confirming.
+  std::uint32_t worth;  ///< Contenders beyond which a float64 scan is cheaper than confirming.
   int depth;            ///< If set, no more than about this many peaks contend for first place.
   bool refine;          ///< Options::refine
   bool settled;         ///< An earlier scan has fixed `bars`.
   Bars bars;
 };
+
+/// The most tasks that can share a scan.
+inline constexpr int kMostMembers = 16;
 
 struct Task {
   Curve curve;
@@ -153,6 +195,13 @@ struct Task {
 
   [[nodiscard]] EPICYCLE_INLINE int parts() const {
     return static_cast<int>(ceil_div(count, scan.part_trials));
+  }
+
+  /// Whether the model is one sinusoid for all bands, which has engines of its own.
+  [[nodiscard]] EPICYCLE_INLINE bool one_sinusoid() const {
+    return statistic.terms == 1 &&
+           (statistic.kind == Statistic::Kind::lomb_scargle ||
+            (statistic.kind == Statistic::Kind::independent_bands && curve.band_count == 1));
   }
 
   /// Reported peaks lie at least this far apart.

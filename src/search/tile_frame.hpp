@@ -14,15 +14,16 @@ namespace epicycle::periods {
 /// point's taps from wrapping to the far end, all positions move up by half a kernel: that is a
 /// change of epoch, which no score depends on.
 struct TileFrame {
-  double span;  ///< In cells, at the first harmonic.
   int cells;
   int half_kernel;
+  int span;  ///< In cells, at the first harmonic.
 
   EPICYCLE_INLINE TileFrame(const Task& task, int log_cells, int taps)
-      : cells(1 << log_cells), half_kernel(taps / 2) {
-    span =
-        cells * (task.derivative == 0 ? smaller(1.0, task.axis.step * task.curve.baseline) : 1.0);
-  }
+      : cells(1 << log_cells),
+        half_kernel(taps / 2),
+        span(1 + static_cast<int>(cells * (task.derivative == 0
+                                               ? smaller(1.0, task.axis.step * task.curve.baseline)
+                                               : 1.0))) {}
 
   EPICYCLE_INLINE static constexpr Turns shift(int log_cells, int taps) {
     return static_cast<Turns>(taps / 2) << (64 - log_cells);
@@ -30,8 +31,8 @@ struct TileFrame {
 
   /// How many cells the points touch. Above `cells`, they wrap.
   [[nodiscard]] EPICYCLE_INLINE int filled(int harmonic) const {
-    const double last = harmonic * (span + half_kernel) + half_kernel + 2;
-    return last < cells ? static_cast<int>(last) : cells + 2 * half_kernel;
+    const int last = harmonic * (span + half_kernel) + half_kernel + 2;
+    return last < cells ? last : cells + 2 * half_kernel;
   }
 };
 

@@ -17,21 +17,21 @@ constexpr double kMostCycles = 0x1p48;
 
 bool positive(double value) { return std::isfinite(value) && value > 0; }
 
-/// `spacing` is that of evenly spaced times, or 0.
-Grid grid_by_rule(const AutoGrid& rule, const Extent& extent, double spacing) {
-  if (extent.baseline == 0) return {};
-  const double mean_nyquist = static_cast<double>(extent.points) / (2 * extent.baseline);
+Grid grid_by_rule(const AutoGrid& rule, const Sampling& sampling) {
+  if (sampling.baseline == 0) return {};
+  const double mean_nyquist = static_cast<double>(sampling.points) / (2 * sampling.baseline);
   double high = std::max(kSurveyTopFrequency, mean_nyquist);
-  if (spacing > 0) high = std::min(high, 0.5 / spacing);
+  if (sampling.even_spacing > 0) high = std::min(high, 0.5 / sampling.even_spacing);
   if (rule.min_period) high = 1 / *rule.min_period;
-  const double low = 1 / rule.max_period.value_or(extent.baseline);
+  const double low = 1 / rule.max_period.value_or(sampling.baseline);
   if (low > high) return {};
   // The step shrinks a little, so that both limits are trials.
-  const double steps = std::ceil((high - low) * rule.oversampling * extent.baseline);
-  require(steps < kMostTrials, "the automatic grid for a baseline of ", extent.baseline,
+  const double steps = std::ceil((high - low) * rule.oversampling * sampling.baseline);
+  require(steps < kMostTrials, "the automatic grid for a baseline of ", sampling.baseline,
           " and periods from ", 1 / high, " has ", steps,
           " trials; the limit is 2^40. Are the times in days? Raise min_period, or give a grid");
-  const double step = steps > 0 ? (high - low) / steps : 1 / (rule.oversampling * extent.baseline);
+  const double step =
+      steps > 0 ? (high - low) / steps : 1 / (rule.oversampling * sampling.baseline);
   return {low, step, static_cast<std::int64_t>(steps) + 1};
 }
 
@@ -150,18 +150,20 @@ Axis Trials::axis_of(const Grid& grid) const {
 }
 
 Axis Trials::outline(const Curves& curves, std::int64_t index) const {
-  return axis_of(rule_ ? grid_by_rule(*rule_, extent_of(curves, index), 0) : grid_);
+  if (!rule_) return axis_of(grid_);
+  const RawCurve raw = RawCurve::of(curves, index);
+  // Times on a GPU cannot be read here. A survey's baseline serves to estimate the work.
+  constexpr double kUsualBaseline = 1000;
+  if (curves.gpu != kHost)
+    return axis_of(grid_by_rule({}, {raw.size, 1, 0, 0, kUsualBaseline, 0, 0}));
+  return axis_of(grid_by_rule(*rule_, outline_of(raw)));
 }
 
-Axis Trials::axis_for(const Preparer& preparer, std::int64_t index) const {
-  Grid grid = grid_;
-  if (rule_) {
-    const double spacing = rule_->min_period ? 0 : preparer.even_spacing();
-    grid = grid_by_rule(*rule_, {preparer.points(), preparer.baseline()}, spacing);
-  }
+Axis Trials::axis_for(const Sampling& sampling, std::int64_t index) const {
+  Grid grid = rule_ ? grid_by_rule(*rule_, sampling) : grid_;
   const double top =
       grid.start + (list_.empty() ? grid.step * static_cast<double>(grid.size - 1) : 0);
-  if (!(top * preparer.baseline() < kMostCycles)) grid.size = 0;
+  if (!(top * sampling.baseline < kMostCycles)) grid.size = 0;
   Axis axis = axis_of(grid);
   axis.list += index * list_stride_;
   return axis;
@@ -173,28 +175,6 @@ namespace epicycle {
 
 void check(const Frequencies& frequencies) {
   const periods::Trials checked(frequencies, {}, periods::Trials::Order::as_given);
-}
-
-Grid automatic_grid(const Curves& curves, const AutoGrid& rule) {
-  periods::validate(curves, "automatic_grid");
-  const periods::Trials trials(rule, {}, periods::Trials::Order::sorted);
-  periods::Preparer preparer(curves, 0);
-  Grid cover{kInfinity, kInfinity, 0};
-  double top = 0;
-  for (std::int64_t i = 0; i < curves.size(); ++i) {
-    if (preparer.load(i) != Status::ok) continue;
-    const periods::Axis axis = trials.axis_for(preparer, i);
-    if (axis.size == 0) continue;
-    cover.start = std::min(cover.start, axis.start);
-    cover.step = std::min(cover.step, axis.step);
-    top = std::max(top, axis.frequency(axis.size - 1));
-  }
-  require(top > 0, "automatic_grid: no curve has enough points, and a period within the limits");
-  const double steps = std::round((top - cover.start) / cover.step);
-  require(steps < kMostTrials, "automatic_grid: covering every curve takes ", steps,
-          " trials; the limit is 2^40");
-  cover.size = static_cast<std::int64_t>(steps) + 1;
-  return cover;
 }
 
 }  // namespace epicycle

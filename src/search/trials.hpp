@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "search/prepare.hpp"
+#include "search/prepare/batch.hpp"
 
 namespace epicycle::periods {
 
@@ -24,8 +24,15 @@ class Trials {
   /// A curve's axis, or a longer one, without preparing the curve. Throws if it is past the limits.
   [[nodiscard]] Axis outline(const Curves& curves, std::int64_t index) const;
 
-  /// The axis of curve `index`, which `preparer` holds.
-  [[nodiscard]] Axis axis_for(const Preparer& preparer, std::int64_t index) const;
+  [[nodiscard]] Axis axis_for(const Sampling& sampling, std::int64_t index) const;
+
+  /// Whether axis_for() needs Sampling::even_spacing.
+  [[nodiscard]] bool follows_spacing() const { return rule_ && !rule_->min_period; }
+
+  /// How many curves the frequencies are for, if they are a list for each.
+  [[nodiscard]] std::optional<std::int64_t> curves() const {
+    return list_stride_ > 0 ? std::optional(std::ssize(list_) / list_stride_) : std::nullopt;
+  }
 
   [[nodiscard]] std::span<const double> list() const { return list_; }
   [[nodiscard]] std::span<const Mask> masks() const { return masks_; }

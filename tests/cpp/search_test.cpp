@@ -42,7 +42,7 @@ class Search : public ::testing::TestWithParam<const char*> {
 
 TEST_P(Search, FindsThePeriodAndNoTrialBeatsIt) {
   const CurveBuffer curves = stars({2, 4, 7, 40, 300});
-  for (const Engine engine : {Engine::direct, Engine::nufft}) {
+  for (const Engine engine : {Engine::direct, Engine::nufft, Engine::winding}) {
     options_.engine = engine;
     const Peaks found = search(curves, LombScargle{}, kGrid, options_);
     const auto power = periodogram(curves, LombScargle{}, kGrid, options_);
@@ -65,7 +65,7 @@ TEST_P(Search, EnginesAndPrecisionsAgree) {
   options_.engine = Engine::nufft;
   const auto tiled = periodogram(curves, LombScargle{}, kGrid, options_);
   std::vector<float> single(expected.size());
-  periodogram(curves, LombScargle{}, kGrid, options_, std::span(single));
+  periodogram(curves, LombScargle{}, kGrid, options_, {std::span(single)});
   for (std::size_t i = 0; i < expected.size(); ++i) {
     ASSERT_EQ(std::isnan(tiled[i]), std::isnan(expected[i])) << i;
     if (std::isnan(expected[i])) continue;
@@ -87,6 +87,38 @@ TEST_P(Search, TakesAListOrAnAutomaticGrid) {
   EXPECT_NEAR(search(curves, LombScargle{}, AutoGrid{}, options_).frequency[0], kFrequency, 1e-3);
 }
 
+TEST_P(Search, EveryMethodFindsThePeriod) {
+  const Method methods[] = {LombScargle{3}, LombScargle{.bands = BandModel::independent}, FlexibleMultiband{}, MultiHarmonic{2},
+                            AOV{}, ConditionalEntropy{}, FPW{}, PDM{}, AOV{256, 20}, ConditionalEntropy{10, 6, 2, 2}, MatchedFilter{}, Viterbi{8, 8}};
+  const CurveBuffer curves = stars({5, 600});
+  for (const Engine engine : {Engine::direct, Engine::nufft}) {
+    options_.engine = engine;
+    for (const Peaks& found : Plan(methods, Grid{2.9, 1 / 500.0, 300}, options_).search(curves)) {
+      EXPECT_NEAR(found.frequency[found.peaks], kFrequency, 3e-3);
+    }
+  }
+}
+
+TEST_P(Search, NearlySingularHarmonicsStayWithinZeroAndOne) {
+  options_.engine = Engine::nufft;
+  for (const double power : periodogram(stars({60}), LombScargle{4}, Grid{0, 1e-3, 40}, options_)) {
+    EXPECT_TRUE(power >= 0 && power <= 1) << power;
+  }
+}
+
+TEST_P(Search, DescribesTheSignal) {
+  const CurveBuffer curves = stars({80, 80});
+  const Peaks found = search(curves, LombScargle{}, kGrid, options_);
+  EXPECT_NEAR(found.amplitude[0], 1, 0.05);
+  EXPECT_EQ(found.frequency[0], found.frequency[found.peaks]);
+  EXPECT_EQ(false_alarm_probability(curves, found.score, {}, kGrid, options_), found.false_alarm);
+  const std::vector<double> frequencies(2, kFrequency);
+  const FourierFit fit = fourier_fit(curves, frequencies, {}, {}, options_).front();
+  EXPECT_EQ(fit.order, 1);
+  EXPECT_NEAR(std::hypot(fit.cosine[0], fit.sine[0]), 1, 0.05);
+  EXPECT_NEAR(search_like_scope(curves, {.max_frequency = 3.5}, options_.execution).chosen.frequency[0], kFrequency, 3e-3);
+}
+
 TEST_P(Search, RefusesWrongArguments) {
   const std::vector<double> three(3);
   const std::vector<std::int64_t> offsets{0, 4};
@@ -97,7 +129,7 @@ TEST_P(Search, RefusesWrongArguments) {
                std::invalid_argument);
   EXPECT_THROW(periodogram(stars({9}), LombScargle{}, Grid{0, 1, kMostTrials}, options_),
                std::invalid_argument);
-  EXPECT_THROW(periodogram(stars({9}), LombScargle{}, kGrid, options_, std::span(out)),
+  EXPECT_THROW(periodogram(stars({9}), LombScargle{}, kGrid, options_, {std::span(out)}),
                std::invalid_argument);
   EXPECT_THROW(stars({9}).add(three, three), std::invalid_argument);
 }

@@ -17,20 +17,45 @@ def phases(t, frequency, derivative=0.0):
     return ((cycles - derivative * cycles**2 / 2) % 1).astype(float)
 
 
-def lomb_scargle(t, y, dy, frequency, band=None, derivative=0.0):
-    """The share of the variance left by an offset per band that a sinusoid explains."""
-    offsets = (np.zeros(len(t)) if band is None else np.asarray(band))[:, None]
-    offsets = (offsets == np.unique(offsets)) / dy[:, None]
+def _harmonics(t, frequency, terms, derivative=0.0):
+    """cos, sin, cos 2, ... by trial, point and column."""
+    angle = 2 * np.pi * phases(t, frequency, derivative)
+    return np.stack([wave(h * angle) for h in range(1, terms + 1) for wave in (np.cos, np.sin)], -1)
+
+
+def _drop_in_chi2(t, y, dy, frequency, band, derivative, terms, trend=False):
+    """What the harmonics explain beyond an offset per band and any trend, and what there was."""
+    fixed = (np.zeros(len(t)) if band is None else np.asarray(band))[:, None]
+    fixed = fixed == np.unique(fixed)
+    if trend:
+        fixed = np.column_stack([fixed, (t - t.mean()) / np.ptp(t)])
+    fixed = fixed / dy[:, None]
     rest = (y - y[0]) / dy
-    rest = rest - offsets @ np.linalg.lstsq(offsets, rest, rcond=None)[0]
-    powers = []
-    for part in np.array_split(frequency, 1 + len(frequency) * len(t) // 10**6):
-        angle = 2 * np.pi * phases(t, part, derivative)
-        waves = np.stack([np.cos(angle), np.sin(angle)], -1) / dy[:, None]
-        design = np.concatenate([np.broadcast_to(offsets, (len(part), *offsets.shape)), waves], -1)
+    rest = rest - fixed @ np.linalg.lstsq(fixed, rest, rcond=None)[0]
+    drops = []
+    for part in np.array_split(frequency, 1 + len(frequency) * len(t) * terms // 10**6):
+        waves = _harmonics(t, part, terms, derivative) / dy[:, None]
+        design = np.concatenate([np.broadcast_to(fixed, (len(part), *fixed.shape)), waves], -1)
         basis, size, _ = np.linalg.svd(design, full_matrices=False)
-        powers.append(np.sum((rest @ basis) ** 2 * (size > 1e-10 * size[:, :1]), axis=-1))
-    return np.concatenate(powers) / (rest @ rest)
+        drops.append(np.sum((rest @ basis) ** 2 * (size > 1e-10 * size[:, :1]), axis=-1))
+    return np.concatenate(drops), rest @ rest
+
+
+def lomb_scargle(t, y, dy, frequency, band=None, derivative=0.0, terms=1):
+    """The share of the variance left by an offset per band that shared harmonics explain."""
+    drop, total = _drop_in_chi2(t, y, dy, frequency, band, derivative, terms)
+    return drop / total
+
+
+def independent_bands(t, y, dy, frequency, band, terms=1):
+    # Phases count from each band's own first point here, which no power depends on.
+    fits = [_drop_in_chi2(t[band == b], y[band == b], dy[band == b], frequency, None, 0, terms) for b in np.unique(band)]
+    return sum(drop for drop, _ in fits) / sum(total for _, total in fits)
+
+
+def multi_harmonic(t, y, dy, frequency, most, band=None):
+    scores = [_drop_in_chi2(t, y, dy, frequency, band, 0, k, trend=True)[0] - 2 * k * np.log(len(t)) for k in range(1, most + 1) if len(t) > 2 * k + 2]
+    return np.maximum(np.max(scores, axis=0), 0)
 
 
 def _members(index, count, overlap):
@@ -150,5 +175,5 @@ def local_maxima(power):
 
 
 def assert_same_peaks(a, b):
-    for name in ("frequency", "score", "significance", "period_derivative", "status", "points"):
+    for name in ("frequency", "score", "significance", "period_derivative", "amplitude", "false_alarm", "status", "points"):
         np.testing.assert_array_equal(getattr(a, name), getattr(b, name), err_msg=name)

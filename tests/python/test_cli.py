@@ -38,7 +38,7 @@ def test_prints_a_table(field, device):
     assert [line[2] for line in lines[1:]] == ["1", "2", "1", "2", "1"]
     assert float(lines[1][3]) == pytest.approx(0.37)
     assert "\x1b" not in result.stdout
-    assert "3 curves, 122 points, 1 not searched (too few points)" in result.stderr
+    assert "3 curves, 122 points, 1 without peaks (too few points)" in result.stderr
 
 
 def test_csv_keeps_ids_as_text(field):
@@ -70,6 +70,9 @@ def test_an_unreadable_file_does_not_cost_the_others(field, tmp_path):
     [
         (["missing.csv"], "missing.csv: No such file"),
         (["--method", "fft"], "unknown method"),
+        (["--method", "aov:bin=3"], "no parameter 'bin'"),
+        (["--mask", "3"], "--mask takes"),
+        (["--preset", "scope", "--peaks", 3], "a preset fixes"),
         (["--peaks", 0], "peaks must be"),
         (["--min-period", 3, "--max-period", 2], "above max_period"),
         (["--min-period", 1e-12], "the limit is 2^40"),
@@ -98,3 +101,17 @@ def test_info_names_the_instruction_set_and_the_gpus():
     text = run("info").stdout
     assert system.instruction_set in text
     assert (system.gpus[0].name if system.gpus else system.why_no_gpu) in text
+
+
+def test_several_methods_with_parameters_masks_and_a_fourier_fit(field):
+    arguments = ["--method", "aov:bins=8,overlap=2,aov", "--method", "ls:nterms=2", "--mask", "2.6:2.8", "--fourier", 2]
+    rows = rows_of(run("search", field, *arguments, "--peaks", 1, "--pdot", 0, "--pdot", 1e-4, "-o", "-").stdout)
+    assert [row["method"] for row in rows[::3]] == ["aov:bins=8,overlap=2", "aov", "ls:nterms=2"]
+    assert not any(2.6 <= float(row["frequency"]) <= 2.8 for row in rows)
+    assert float(rows[7]["fourier_amplitude_1"]) == pytest.approx(1)
+
+
+def test_the_scope_preset(field):
+    rows = rows_of(run("search", field, "--preset", "scope", "-o", "-").stdout)
+    assert [row["method"] for row in rows[::3]] == ["scope", "ls", "ce", "aov"]
+    assert float(rows[0]["period"]) == pytest.approx(0.37, rel=1e-3)

@@ -36,7 +36,7 @@ def check_contract(t, y, dy, grid, device, band=None, peaks=5, **options):
     return found
 
 
-@pytest.mark.parametrize("engine", ["direct", "nufft"])
+@pytest.mark.parametrize("engine", ["direct", "nufft", "winding"])
 @pytest.mark.parametrize("points", [4, 5, 6, 8, 12, 20, 100, 3000])
 @pytest.mark.parametrize("periodic", [True, False])
 def test_no_trial_beats_the_first_peak(target, engine, points, periodic):
@@ -71,7 +71,7 @@ def test_on_random_curves_and_grids(
     dy = 10 ** rng.uniform(0, error_decades, points)
     y = dy * rng.standard_normal(points) + rng.choice([0, 3, 300]) * np.sin(rng.uniform(0, 20) * t)
     grid = ep.Grid(start + 0.01 * (start > 1), 1 / (oversampling * np.ptp(t)), size)
-    check_contract(t, y, dy, grid, device, peaks=peaks, engine="nufft")
+    check_contract(t, y, dy, grid, device, peaks=peaks, engine="winding" if seed % 2 else "nufft")
 
 
 @pytest.mark.parametrize("points", [30, 300])

@@ -16,10 +16,16 @@
 
 #ifdef __CUDA_ARCH__
 #define EPICYCLE_UNROLL _Pragma("unroll")
+#define EPICYCLE_ROLLED _Pragma("unroll 1")
+#define EPICYCLE_DEVICE_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
 #define EPICYCLE_UNROLL
+#define EPICYCLE_ROLLED
+#define EPICYCLE_DEVICE_UNROLL
 #else
 #define EPICYCLE_UNROLL _Pragma("GCC unroll 32")
+#define EPICYCLE_ROLLED
+#define EPICYCLE_DEVICE_UNROLL
 #endif
 
 namespace epicycle::detail {

@@ -11,14 +11,16 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from epicycle import __version__
+import numpy as np
+
+from epicycle import FourierFit, __version__
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 FORMAT_VERSION = 1
 
-Destination = Callable[["pa.Table", str], None]
+Destination = Callable[[Sequence["pa.Table"], str], None]
 """Takes the results and the settings that produced them."""
 
 
@@ -27,8 +29,43 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def with_label(table: pa.Table, name: str, text: str) -> pa.Table:
+    import pyarrow as pa
+
+    column = pa.repeat(text, table.num_rows)
+    if name in table.column_names:
+        return table.set_column(table.column_names.index(name), name, column)
+    return table.append_column(name, column)
+
+
+def with_fit(table: pa.Table, fit: FourierFit) -> pa.Table:
+    """Adds a curve's fit to the row of its first peak."""
+    columns = {name: getattr(fit, name) for name in ("order", "power", "bic", "offset", "slope")}
+    for k in range(fit.cosine.shape[1]):
+        columns |= {f"amplitude_{k + 1}": fit.amplitude[:, k], f"phase_{k + 1}": fit.phase[:, k]}
+    first = table["rank"].to_numpy() == 1
+    for name, values in columns.items():
+        column = np.full(table.num_rows, np.nan)
+        column[first] = values
+        table = table.append_column(f"fourier_{name}", [column])
+    return table
+
+
 def destination(out: str | None, inputs: Sequence[Path]) -> Destination:
     """Where `-o` points. Raises now if the results could not be written there."""
+    write = _writer(out, inputs)
+    return lambda tables, settings: write(_joined(tables), settings)
+
+
+def _joined(tables: Sequence[pa.Table]) -> pa.Table:
+    import pyarrow as pa
+
+    if len({table.schema for table in tables}) > 1:  # Some files' ids are numbers, and some text.
+        tables = [table.set_column(0, "id", table["id"].cast(pa.string())) for table in tables]
+    return pa.concat_tables(tables)
+
+
+def _writer(out: str | None, inputs: Sequence[Path]) -> Callable[[pa.Table, str], None]:
     if out is None:
         return _print_table
     if out == "-":
@@ -82,23 +119,33 @@ def _write_csv(table: pa.Table, _settings: str, file: IO[bytes]) -> None:
     pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
-def _print_table(table: pa.Table, _settings: str) -> None:
-    import pyarrow.compute as pc
+_FORMATS = {
+    "id": "",
+    "method": "",
+    "rank": "d",
+    "period": "#.8g",
+    "period_error": ".1e",
+    "period_derivative": ".3g",
+    "score": "#.5g",
+    "false_alarm": ".1e",
+    "significance": ".1f",
+    "amplitude": "#.3g",
+    "points": "d",
+    "status": "",
+    "file": "",
+}
 
+
+def _print_table(table: pa.Table, _settings: str) -> None:
     # Columns that say nothing here are left out.
-    formats = {
-        "id": "",
-        "method": "",
-        "rank": "d",
-        "period": "#.8g",
-        "frequency": "#.8g",
-        "score": "#.5g",
-    }
-    if pc.any(pc.greater(pc.abs(table["period_derivative"]), 0)).as_py():
-        formats["period_derivative"] = ".3g"
-    formats |= {"significance": ".1f", "points": "d", "status": ""}
-    if len(table["file"].unique()) > 1:
-        formats["file"] = ""
+    formats = _FORMATS | {name: ".4g" for name in table.column_names if name.startswith("fourier_")}
+    for name in ("period_error", "false_alarm", "amplitude"):
+        if np.isnan(table[name].to_numpy()).all():
+            del formats[name]
+    if not np.nan_to_num(table["period_derivative"].to_numpy()).any():
+        del formats["period_derivative"]
+    if len(table["file"].unique()) == 1:
+        del formats["file"]
 
     columns = []
     for name, spec in formats.items():

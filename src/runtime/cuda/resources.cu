@@ -11,6 +11,14 @@ void check(cudaError_t status, const char* doing) {
   throw DeviceError(describe("the GPU failed while ", doing, ": ", cudaGetErrorString(status)));
 }
 
+int attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), "describing itself");
+  check(cudaDeviceGetAttribute(&value, which, device), "describing itself");
+  return value;
+}
+
 namespace {
 
 /// The driver's own calls, fetched through the runtime so that nothing links to the driver.
@@ -36,6 +44,17 @@ DeviceScope::DeviceScope(int device) {
 }
 
 DeviceScope::~DeviceScope() { restore_(previous_); }
+
+void free_on_device(void* memory) noexcept {
+  cudaPointerAttributes where{};
+  // These fail only once CUDA has shut down or the process has forked, and then it is freed anyway.
+  if (cudaPointerGetAttributes(&where, memory) != cudaSuccess) return;
+  try {
+    const DeviceScope scope(where.device);
+    cudaFree(memory);
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 Stream::Stream() {
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
@@ -67,7 +86,8 @@ std::byte* Buffer::reserve(std::size_t bytes) {
 }
 
 void Buffer::release() {
-  if (data_ != nullptr) place_ == Place::pinned_host ? cudaFreeHost(data_) : cudaFree(data_);
+  if (data_ != nullptr && place_ == Place::pinned_host) cudaFreeHost(data_);
+  if (data_ != nullptr && place_ == Place::device) free_on_device(data_);
   data_ = nullptr;
   capacity_ = 0;
 }

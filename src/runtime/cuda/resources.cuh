@@ -11,6 +11,9 @@ namespace epicycle::cuda {
 /// Throws DeviceError, saying what was being done, unless `status` is success.
 void check(cudaError_t status, const char* doing);
 
+/// Of the current device.
+int attribute(cudaDeviceAttr which);
+
 /// Makes a device current for a scope, and then restores the caller's.
 class DeviceScope {
  public:
@@ -23,6 +26,9 @@ class DeviceScope {
   void* previous_ = nullptr;
   int (*restore_)(void*) = nullptr;
 };
+
+/// cudaFree, from any thread and without claiming memory on another device.
+void free_on_device(void* memory) noexcept;
 
 class Stream {
  public:

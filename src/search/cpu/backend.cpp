@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <vector>
 
@@ -6,7 +7,6 @@
 #include "runtime/cpu/scratch.hpp"
 #include "runtime/host.hpp"
 #include "search/cpu/kernels.hpp"
-#include "search/fold/layout.hpp"
 #include "search/peaks/rank.hpp"
 
 namespace epicycle::periods {
@@ -25,7 +25,9 @@ Machine machine_with(int vector_bytes) {
   constexpr int kSmallest = nufft::LaneTile<float>::kSmallestLog;
   constexpr int kLargest = nufft::LaneTile<float>::kLargestLog;
   const int doubles = vector_bytes / static_cast<int>(sizeof(double));
-  return {.fold = {64 * doubles, 0.4e-9, 0.5e-9 / doubles},
+  return {.fold = {64 * doubles, 0.4e-9},
+          .winding = {},
+          .per_step = 0.5e-9 / doubles,
           .nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.65e-9, 8e-9},
                     {doubles, kSmallest, 10, kLargest, 0.7e-9, 14e-9}},
           .direct_trials_at_once = doubles,
@@ -44,44 +46,57 @@ class CpuWorker final : public Worker {
   CpuWorker(const CpuKernels& kernels, const Machine& machine, Crew& crew)
       : kernels_(kernels), machine_(machine), crew_(crew) {}
 
-  std::span<std::byte> reserve(std::size_t bytes) override {
-    return {arena_.emplace(bytes).data(), bytes};
+  PreparedCurves prepare(const Curves& curves, std::int64_t begin, std::int64_t end,
+                         const Recipe& recipe) override {
+    Arena arena(arena_.emplace(prepared_bytes(curves, begin, end, recipe)).data());
+    return prepare_on_host(curves, begin, end, recipe, arena);
   }
-
-  void upload(std::span<const std::byte> /*filled*/) override {}
 
   void search(std::span<const Task> tasks, std::span<Outcome> outcomes,
               std::span<Peak> peaks) override {
-    for_each_task(tasks, [&](std::int64_t i) {
-      if (tasks[i].scan.members > 0) {
-        search_together(tasks.subspan(i, tasks[i].scan.members), &outcomes[i],
-                        &peaks[i * tasks[i].screening.peaks]);
-      }
+    for_each_scan(tasks, [&](std::span<const Task> members) {
+      const std::ptrdiff_t i = members.data() - tasks.data();
+      search_together(members, &outcomes[i], &peaks[i * tasks[i].screening.peaks]);
     });
   }
 
   void periodogram(std::span<const Task> tasks, const Spectrum& spectrum) override {
-    for_each_task(tasks, [&](std::int64_t i) {
-      for_each_part(tasks[i], tasks[i].work,
-                    [&](int part) { kernels_.store(tasks[i], part, spectrum, crew_); });
+    for_each_scan(tasks, [&](std::span<const Task> members) {
+      for_each_part(members,
+                    [&](int part) { kernels_.store(members.data(), part, spectrum, crew_); });
     });
   }
 
+  void blank(const Spectrum& spectrum, std::int64_t first, std::int64_t count) override {
+    std::memset(spectrum.at(first), Spectrum::kNaNByte, count * spectrum.value_bytes());
+  }
+
+  void describe(std::span<const FitRequest> requests, std::span<Fit> fits) override {
+    std::ranges::transform(requests, fits.begin(), kernels_.describe);
+  }
+
  private:
-  /// Tasks too small to be worth waking a thread for stay on this one.
+  /// Calls body() with each run of tasks that share a scan. If all are too small to be worth waking
+  /// a thread for, they stay on this one.
   template <class Body>
-  void for_each_task(std::span<const Task> tasks, Body body) {
+  void for_each_scan(std::span<const Task> tasks, Body body) {
+    const auto run = [&](std::int64_t i) {
+      if (tasks[i].scan.members > 0) body(tasks.subspan(i, tasks[i].scan.members));
+    };
     double seconds = 0;
     for (const Task& task : tasks) seconds += task.scan.seconds;
-    if (seconds > 2 * machine_.chunk_seconds) return crew_.for_each(std::ssize(tasks), body);
-    for (std::int64_t i = 0; i < std::ssize(tasks); ++i) body(i);
+    if (seconds > 2 * machine_.chunk_seconds) return crew_.for_each(std::ssize(tasks), run);
+    for (std::int64_t i = 0; i < std::ssize(tasks); ++i) run(i);
   }
 
   template <class Body>
-  void for_each_part(const Task& task, double work, Body body) {
-    crew_.for_each(task.parts(), [&](std::int64_t part) {
+  void for_each_part(std::span<const Task> members, Body body) {
+    const int parts = members.front().parts();
+    double work = 0;
+    for (const Task& task : members) work += task.work;
+    crew_.for_each(parts, [&](std::int64_t part) {
       body(static_cast<int>(part));
-      crew_.advance(work / task.parts());
+      crew_.advance(work / parts);
     });
   }
 
@@ -94,12 +109,10 @@ class CpuWorker final : public Worker {
     const Scratch<Candidate> candidates(members * room);
     const Scratch<Moments<double>> moments(members * lead.parts());
     std::vector<Shortlist> shortlists;
-    double work = 0;
     for (int i = 0; i < members; ++i) {
       shortlists.emplace_back(tasks[i], boards[i], &candidates[i * room]).reset(SoloTeam{});
-      work += tasks[i].work;
     }
-    for_each_part(lead, work, [&](int part) {
+    for_each_part(tasks, [&](int part) {
       Moments<double> sums[kMostMembers] = {};
       kernels_.screen(&lead, part, shortlists.data(), sums, crew_);
       for (int i = 0; i < members; ++i) moments[i * lead.parts() + part] = sums[i];

@@ -14,20 +14,28 @@ inline constexpr int kMostComparedBins = kVectorBytes == 64 ? 24 : kVectorBytes 
 /// Phases are held with their top bit flipped, since only signed comparisons are native everywhere.
 inline constexpr std::uint32_t kPhaseBias = 1U << 31;
 
-/// Keeps a running sum of the words below each edge in a register of its own.
+/// Keeps a running sum of the words below each edge in a register of its own. If there are `steps`,
+/// it also moves the phases on by them, which costs less here than in a loop of its own.
 template <int Bins>
-void add_by_comparing(const Words* phases, const std::uint32_t* words, int count, Words* cells) {
+void add_by_comparing(Words* phases, const Words* steps, const std::uint32_t* words, int count,
+                      Words* cells) {
+  SignedWords edges[Bins];
+  for (int bin = 0; bin < Bins - 1; ++bin) {
+    edges[bin] =
+        static_cast<std::int32_t>(ceil_div((bin + 1LL) << 32, Bins) - kPhaseBias) + SignedWords{};
+  }
+  asm("" : "+m"(edges));  // GCC 12 compares with some constants in two instructions.
   Words below[Bins] = {};
   for (int i = 0; i < count; ++i) {
     const auto phase = bit_cast<SignedWords>(phases[i]);
     const Words word = words[i] + Words{};
+    if (steps != nullptr) phases[i] += steps[i];
     EPICYCLE_UNROLL
     for (int bin = 0; bin < Bins - 1; ++bin) {
-      const auto edge = static_cast<std::int32_t>(ceil_div((bin + 1LL) << 32, Bins) - kPhaseBias);
       if constexpr (kVectorBytes == 64) {
-        below[bin] = phase < edge ? below[bin] + word : below[bin];
+        below[bin] = phase < edges[bin] ? below[bin] + word : below[bin];
       } else {
-        below[bin] += bit_cast<Words>(phase < edge) & word;
+        below[bin] += bit_cast<Words>(phase < edges[bin]) & word;
       }
     }
     below[Bins - 1] += word;
@@ -37,7 +45,7 @@ void add_by_comparing(const Words* phases, const std::uint32_t* words, int count
     cells[bin] += bin == 0 ? below[0] : below[bin] - below[bin - 1];
 }
 
-using Comparer = void (*)(const Words*, const std::uint32_t*, int, Words*);
+using Comparer = void (*)(Words*, const Words*, const std::uint32_t*, int, Words*);
 
 /// Null if there are too many bins.
 template <int Most = kMostComparedBins>

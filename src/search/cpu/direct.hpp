@@ -2,16 +2,19 @@
 #pragma once
 
 #include "search/cpu/sinks.hpp"
-#include "search/direct_sums.hpp"
+#include "search/statistics/direct_sums.hpp"
 
 namespace epicycle::EPICYCLE_ISA {
 
 class DirectEngine {
  public:
-  explicit DirectEngine(const Task& task) : task_(task) {}
+  explicit DirectEngine(const Task* task)
+      : task_(*task),
+        table_(periods::SeriesPlan(*task).table_size()),
+        workspace_(periods::model_cells(task->statistic)) {}
 
-  /// Scans from `first` towards `end`, as far as one block goes.
-  Block<double> scan(int first, int end) {
+  template <class Take>
+  int scan(int first, int end, const Take& take) {
     // Long curves take short blocks, so that an interrupt is seen soon.
     constexpr int kPointsPerBlock = 1 << 20;
     const int rows = larger(1, smaller(kRows, kPointsPerBlock / task_.curve.size));
@@ -22,15 +25,20 @@ class DirectEngine {
       for (int lane = 0; lane < kLanes<double>; ++lane) {
         frequency[lane] = task_.axis.frequency_or_last(task_.first + block.first_of(lane) + i);
       }
-      rows_[i] = periods::direct_estimate(task_, frequency);
+      rows_[i] = task_.one_sinusoid() ? periods::direct_sinusoid(task_, frequency)
+                                      : periods::direct_harmonics(task_, frequency, table_.data(),
+                                                                  workspace_.data());
     }
-    return block;
+    take(0, block);
+    return block.next();
   }
 
  private:
   static constexpr int kRows = 128;
 
   const Task& task_;
+  Scratch<Complex<Vector<double>>> table_;
+  Scratch<Vector<double>> workspace_;
   Estimate<Vector<double>> rows_[kRows];
 };
 

@@ -13,7 +13,7 @@ namespace epicycle::EPICYCLE_ISA {
 template <class T>
 class Folder {
   static constexpr bool kPacked = sizeof(T) == sizeof(float);
-  using Walk = periods::PhaseWalk<Lanes<std::uint32_t, Vector<double>>>;
+  using Walk = periods::PhaseWalk;
 
  public:
   static constexpr int kRows = kPacked ? Walk::kMostTrials : periods::FineGrid::kSize / kLanes<T>;
@@ -34,12 +34,11 @@ class Folder {
       for (; begin < end; begin += kSlice)
         add_slice(frequencies, begin, smaller(kSlice, end - begin));
     };
-    periods::fold_curve(
-        tasks_, layout_, [this](int row) { return histogram(row); }, add, cell_sums_);
+    periods::fold_curve<kRows>(tasks_, layout_, [this](int row) { return histogram(row); }, add);
   }
 
   [[nodiscard]] Estimate<Vector<T>> estimate(int member, int row) const {
-    return periods::binned_estimate(tasks_[member], histogram(row), cell_sums_[row]);
+    return periods::binned_estimate(tasks_[member], histogram(row));
   }
 
  private:
@@ -58,20 +57,18 @@ class Folder {
   void add_slice(const Frequencies& frequencies, int begin, int count) {
     if (walks_) start_walks(&frequencies[kRows / 2 * kLanes<T>], begin, count);
     for (int row = 0; row < kRows; row += kWidth / kLanes<T>) {
-      if (!walks_) {
-        find_phases(&frequencies[row * kLanes<T>], begin, count);
-      } else if (row > 0) {
-        for (int i = 0; i < count; ++i) phases_[i] += steps_[i];
-      }
+      if (!walks_) find_phases(&frequencies[row * kLanes<T>], begin, count);
       if (comparer_ == nullptr) find_places(count);
       for (int tally = 0; tally < layout_.tallies; ++tally) {
-        const std::int64_t first = std::int64_t{layout_.source[tally]} * curve_.size + begin;
-        add_tally(first, count, &columns_[row * layout_.cells + tally * layout_.bins]);
+        const std::int64_t first =
+            std::int64_t{layout_.source[tally]} * curve_.folding.stride + begin;
+        add_tally(first, count, &columns_[row * layout_.cells + tally * layout_.bins],
+                  walks_ && tally + 1 == layout_.tallies);
       }
     }
   }
 
-  void add_tally(std::int64_t first, int count, Cell* cells) const {
+  void add_tally(std::int64_t first, int count, Cell* cells, bool then_walk) {
     const auto* places = reinterpret_cast<const std::uint32_t*>(places_);
     if constexpr (!kPacked) {
       add_by_scattering<kWidth>(places, curve_.folding.addends + first, count,
@@ -79,39 +76,46 @@ class Folder {
     } else if (comparer_ == nullptr) {
       add_by_scattering<kWidth>(places, curve_.folding.words + first, count,
                                 reinterpret_cast<std::uint32_t*>(cells));
+      for (int i = 0; then_walk && i < count; ++i) phases_[i] += steps_[i];
     } else {
-      comparer_(phases_, curve_.folding.words + first, count, cells);
+      comparer_(phases_, then_walk ? steps_ : nullptr, curve_.folding.words + first, count, cells);
     }
   }
 
-  /// A vector of doubles gives half a vector of words.
-  template <class Half>
-  static void put_half(Words* words, int index, const Half& half) {
-    memcpy(reinterpret_cast<std::uint32_t*>(words) + index, &half, sizeof half);
+  /// The low halves of two vectors' lanes.
+  static Words joined(const Vector<std::uint64_t>& first, const Vector<std::uint64_t>& second) {
+    return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+      return __builtin_shufflevector(bit_cast<Words>(first), bit_cast<Words>(second), 2 * Lane...);
+    }(std::make_integer_sequence<int, kLanes<std::uint32_t>>{});
   }
 
   void start_walks(const double* middle, int begin, int count) {
     const double* time = curve_.time + begin;
     const double spacing = tasks_->axis.step;
     const double derivative = tasks_->derivative;
-    for (int lane = 0; lane < kWidth; lane += kHalf) {
-      const Vector<double> frequency = load(middle + lane);
-      for (int i = 0; i < count; ++i) {
-        const Walk walk = Walk::around(time[i], frequency, spacing, derivative, kRows / 2);
-        put_half(phases_, i * kWidth + lane, walk.phase ^ kPhaseBias);
-        put_half(steps_, i * kWidth + lane, walk.step);
+    find_phases(middle, begin, count);
+    for (int i = 0; i < count; ++i) {
+      if (derivative == 0) {
+        steps_[i] = static_cast<std::uint32_t>(Walk::step_of(time[i], 0.0, spacing, 0)) + Words{};
+      } else {
+        steps_[i] = joined(Walk::step_of(time[i], load(middle), spacing, derivative),
+                           Walk::step_of(time[i], load(middle + kHalf), spacing, derivative));
       }
+      phases_[i] -= steps_[i] * (kRows / 2);
     }
   }
 
   void find_phases(const double* frequencies, int begin, int count) {
     const double* time = curve_.time + begin;
     const double derivative = tasks_->derivative;
-    for (int lane = 0; lane < kWidth; lane += kHalf) {
-      const Vector<double> frequency = load(frequencies + lane);
+    for (int vector = 0; vector < kVectors; ++vector, frequencies += 2 * kHalf) {
+      const Vector<double> low = load(frequencies);
+      const Vector<double> high = load(frequencies + kHalf);
       for (int i = 0; i < count; ++i) {
-        const auto phase = periods::phase_of(splat<Vector<double>>(time[i]), frequency, derivative);
-        put_half(phases_, i * kWidth + lane, periods::to_phase_word(phase) ^ kPhaseBias);
+        const auto t = splat<Vector<double>>(time[i]);
+        phases_[i * kVectors + vector] =
+            kPhaseBias ^ joined(periods::phase_word(t, low, derivative),
+                                periods::phase_word(t, high, derivative));
       }
     }
   }
@@ -137,7 +141,6 @@ class Folder {
   bool walks_;
   Comparer comparer_;
   Scratch<Cell> columns_;
-  Vector<T> cell_sums_[kRows];
   Words phases_[kSlice * kVectors];
   Words steps_[kSlice];
   Words places_[kSlice * kVectors];
@@ -146,11 +149,14 @@ class Folder {
 template <class T>
 class FoldEngine {
  public:
-  FoldEngine(const Task* tasks, int members)
-      : folder_(tasks, members), task_(*tasks), members_(members), rows_(members * kLength) {}
+  explicit FoldEngine(const Task* tasks)
+      : folder_(tasks, tasks->scan.members),
+        task_(*tasks),
+        members_(tasks->scan.members),
+        rows_(members_ * kLength) {}
 
-  /// Scans from `first` towards `end`, as far as one block goes. Returns the first member's.
-  Block<T> scan(int first, int end) {
+  template <class Take>
+  int scan(int first, int end, const Take& take) {
     constexpr int kRows = Folder<T>::kRows;
     const auto wanted = static_cast<int>(round_up(ceil_div(end - first, kLanes<T>), kRows));
     const Block<T> block{rows_.data(), smaller(kLength, wanted), first, end};
@@ -168,7 +174,9 @@ class FoldEngine {
         }
       }
     }
-    return block;
+    for (int member = 0; member < members_; ++member)
+      take(member, Block<T>{&rows_[member * block.length], block.length, first, end});
+    return block.next();
   }
 
  private:

@@ -14,8 +14,10 @@ struct CpuKernels {
 
   Peak (*confirm)(const Task& task, const Bars& bars, const Candidate& candidate);
 
-  /// Scans one part of a task into a periodogram.
-  void (*store)(const Task& task, int part, const Spectrum& spectrum, Crew& crew);
+  Fit (*describe)(const FitRequest& request);
+
+  /// Scans one part for the tasks that share it, into a periodogram.
+  void (*store)(const Task* tasks, int part, const Spectrum& spectrum, Crew& crew);
 };
 
 }  // namespace epicycle::periods

@@ -1,7 +1,7 @@
 // Where a CPU engine's scores go.
 #pragma once
 
-#include "search/cpu/point_sums.hpp"
+#include "search/cpu/exact.hpp"
 #include "search/peaks/shortlist.hpp"
 
 namespace epicycle::EPICYCLE_ISA {
@@ -18,11 +18,6 @@ struct Block {
   int end;    ///< Trials from here on are not the task's, or another part's.
 
   [[nodiscard]] int first_of(int lane) const { return first + lane * length; }
-
-  /// Where several statistics share a scan, their estimates follow each other.
-  [[nodiscard]] Block of_member(int member) const {
-    return {rows + member * length, length, first, end};
-  }
 
   [[nodiscard]] int next() const { return first_of(kLanes<T>); }
 

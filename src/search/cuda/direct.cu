@@ -1,31 +1,43 @@
 // The direct engine: float64 sums over the points, with a trial to each thread.
+#include "search/cuda/harmonic_memory.cuh"
 #include "search/cuda/sinks.cuh"
-#include "search/direct_sums.hpp"
+#include "search/statistics/direct_sums.hpp"
 
 namespace epicycle::periods::gpu {
 namespace {
 
-template <class Sink>
-__global__ __launch_bounds__(kScanThreads) void direct_kernel(const DeviceTask* tasks) {
+template <bool OneSinusoid, class Sink>
+__global__ __launch_bounds__(kScanThreads) void direct_kernel(Items items, Housing housing) {
   __shared__ Estimate<double> stage[kDirectTrials];
-  const DeviceTask& task = shared_task(tasks);
-  if (blockIdx.y >= task.parts()) return;
-  Sink sink(task);
-  const int end = task.part_end(blockIdx.y);
-  for (int first = blockIdx.y * task.scan.part_trials; first < end; first += kDirectTrials) {
-    const int trial = first + static_cast<int>(threadIdx.x);
-    Estimate<double> mine[] = {
-        direct_estimate(task, task.axis.frequency_or_last(task.first + trial))};
-    sink.take(mine, first, min(kDirectTrials, end - first), stage);
-  }
-  sink.finish(blockIdx.y);
+  for_each_part(items, [&](const DeviceTask& task, int item) {
+    const int part = items.part(item);
+    const int end = task.part_end(part);
+    Sink sink(task);
+    for (int first = part * task.scan.part_trials; first < end; first += kDirectTrials) {
+      const double frequency = task.axis.frequency_or_last(task.first + first + threadIdx.x);
+      Estimate<double> mine[1];
+      if constexpr (OneSinusoid) {
+        mine[0] = direct_sinusoid(task, frequency);
+      } else {
+        const HarmonicMemory<double, 1> memory(task, housing.memory<false>());
+        mine[0] = direct_harmonics(task, frequency, memory.table(0), memory.workspace());
+      }
+      sink.take(mine, first, min(kDirectTrials, end - first), stage);
+    }
+    sink.finish(part);
+  });
 }
 
 }  // namespace
 
 void scan_directly(const Launch& launch) {
+  const bool plain = launch.front().one_sinusoid();
+  const Items items = launch.parts();
+  const Housing housing(plain ? 0 : launch.most(HarmonicMemory<double, 1>::bytes_for), items.size(),
+                        launch.overflow, 0);
   with_sink<double>(launch.goal, [&]<class Sink>(std::type_identity<Sink>) {
-    direct_kernel<Sink><<<launch.scan_grid(), kScanThreads, 0, launch.stream>>>(launch.tasks);
+    const auto kernel = plain ? direct_kernel<true, Sink> : direct_kernel<false, Sink>;
+    kernel<<<housing.blocks, kScanThreads, 0, launch.stream>>>(items, housing);
   });
 }
 

@@ -1,9 +1,9 @@
 // What the host hands to the kernels, and the functions that launch them.
 #pragma once
 
-#include <cuda_runtime.h>
+#include <algorithm>
 
-#include "runtime/cuda/resources.cuh"
+#include "runtime/cuda/housing.cuh"
 #include "search/backend.hpp"
 #include "search/fold/layout.hpp"
 
@@ -15,7 +15,7 @@ struct DeviceTask : Task {
   void* points;       ///< In the form that its engine reads.
   Leaderboard* board;
   FoldLayout layout;        ///< For the fold that this task shares.
-  FoldLayout exact_layout;  ///< For confirming its candidates.
+  FoldLayout exact_layout;  ///< For confirming a fold's candidates.
 
   // For a search.
   Candidate* candidates;
@@ -24,7 +24,9 @@ struct DeviceTask : Task {
   Outcome* outcome;
   Peak* ranked;
 
-  void* spectrum;  ///< For a periodogram.
+  // For a periodogram.
+  void* spectrum;
+  bool* doubtful;  ///< For each part: whether it left any trial in doubt.
 
   __device__ Shortlist shortlist() const { return {*this, *board, candidates}; }
 };
@@ -32,47 +34,96 @@ struct DeviceTask : Task {
 /// Where the scores go.
 enum class Goal : std::uint8_t { peaks, spectrum32, spectrum64 };
 
-/// Tasks on the device, for one launch. A scan's blocks are (task, part), with the task varying
-/// fastest: by the time a task's later parts start, its first has raised the floor.
-struct Launch {
+/// A launch's tasks on the device, cut into items of work.
+struct Items {
   const DeviceTask* tasks;
   int count;
-  int most_parts;
+  int each;  ///< Items for each task.
+
+  [[nodiscard]] __host__ __device__ int size() const { return count * each; }
+
+  // The task varies fastest: by the time a task's later parts start, its first has raised the
+  // floor.
+  __device__ const DeviceTask* task(int item) const { return tasks + item % count; }
+  __device__ int part(int item) const { return item / count; }
+};
+
+/// Tasks that all take the same kernels.
+struct Launch {
+  std::span<const DeviceTask> on_host;
+  const DeviceTask* tasks;
   Goal goal;
   cudaStream_t stream;
+  cuda::Buffer& overflow;  ///< See Housing.
+  const float* deconvolution32;
+  const double* deconvolution64;
 
-  [[nodiscard]] dim3 scan_grid() const { return dim3(count, most_parts); }
+  [[nodiscard]] const DeviceTask& front() const { return on_host.front(); }
+  [[nodiscard]] int count() const { return static_cast<int>(on_host.size()); }
+  [[nodiscard]] Items items(int each) const { return {tasks, count(), each}; }
+
+  /// The greatest of(task).
+  template <class Of>
+  [[nodiscard]] auto most(Of of) const {
+    auto greatest = of(front());
+    for (const DeviceTask& task : on_host) greatest = std::max(greatest, of(task));
+    return greatest;
+  }
+
+  [[nodiscard]] Items parts() const {
+    return items(most([](const Task& task) { return task.parts(); }));
+  }
 };
 
 inline constexpr int kScanThreads = 256;
 
-// direct.cu
+// The engines. Each says how many bytes of DeviceTask::points it needs.
+
 inline constexpr int kDirectTrials = kScanThreads;
 void scan_directly(const Launch& launch);
 
-// tiled.cu
 template <class T>
 inline constexpr int kTileLogCells = sizeof(T) == sizeof(float) ? 12 : 11;
-std::size_t tiled_point_bytes(const Task& task);
 template <class T>
 std::vector<T> tiled_deconvolution();
-template <class T>
-void scan_tiled(const Launch& launch, const T* deconvolution);
+std::size_t tiled_point_bytes(const Task& task);
+void scan_tiled(const Launch& launch);
+void scan_tiled_harmonics(const Launch& launch);
 
-// fold.cu. `tasks` are the host's copy, and all have layouts of one size.
+inline constexpr int kWindingTrials = 1024;
+/// 0 if the current device has no tensor cores for it.
+int most_winding_points();
+std::size_t winding_point_bytes(const Task& task);
+void scan_winding(const Launch& launch);
+
 inline constexpr int kFoldTrials = 256;
-std::size_t fold_point_bytes(const Task& lead);
-void scan_folded(const Launch& launch, std::span<const DeviceTask> tasks, cuda::Buffer& overflow);
-void confirm_folded(const Launch& launch, std::span<const DeviceTask> tasks,
-                    cuda::Buffer& overflow);
+std::size_t fold_point_bytes(const Task& task);
+void scan_folded(const Launch& launch);
 
-// peaks.cu
+// Around a scan.
 void reset_shortlists(const Launch& launch);
 void settle_shortlists(const Launch& launch);
 void confirm_smooth(const Launch& launch);
+void confirm_folded(const Launch& launch);
 void rank_pools(const Launch& launch);
-
-// doubts.cu
 void resolve_doubts(const Launch& launch);
+
+struct DeviceFitRequest {
+  int task;
+  double frequency;
+  double derivative;
+};
+
+void describe_fits(const Launch& launch, const DeviceFitRequest* requests, int count, Fit* fits);
+
+/// One curve for prepare_curves().
+struct Preparation {
+  RawCurve raw;
+  std::byte* arena;
+  std::byte* scratch;
+};
+
+void prepare_curves(const Preparation* curves, int count, const Recipe& recipe, Sampling* samplings,
+                    Curve* treated, cudaStream_t stream);
 
 }  // namespace epicycle::periods::gpu

@@ -1,15 +1,12 @@
 // Before and after a scan for peaks. Only the ranked peaks leave the device.
 #include <algorithm>
 
-#include "search/cuda/point_sums.cuh"
-#include "search/cuda/sinks.cuh"
+#include "search/cuda/exact.cuh"
 #include "search/peaks/confirm.hpp"
 #include "search/peaks/rank.hpp"
 
 namespace epicycle::periods::gpu {
 namespace {
-
-constexpr int kConfirmThreads = 128;
 
 __global__ void reset_kernel(const DeviceTask* tasks) {
   tasks[blockIdx.x].shortlist().reset(WarpTeam());
@@ -17,7 +14,7 @@ __global__ void reset_kernel(const DeviceTask* tasks) {
 
 /// Fixes the floor, and moves the candidates that reach it to the front.
 __global__ void settle_kernel(const DeviceTask* tasks) {
-  const DeviceTask& task = shared_task(tasks);
+  const DeviceTask& task = shared_task(tasks + blockIdx.x);
   const WarpTeam warp;
   const Outcome outcome = task.shortlist().settle(warp, task.moments);
   if (warp.rank() == 0) *task.outcome = outcome;
@@ -32,22 +29,24 @@ __global__ void settle_kernel(const DeviceTask* tasks) {
   }
 }
 
-__global__ __launch_bounds__(kConfirmThreads) void confirm_kernel(const DeviceTask* tasks) {
-  const DeviceTask& task = shared_task(tasks);
-  const Outcome outcome = *task.outcome;
-  if (!outcome.usable(task.screening)) return;
-  const WarpTeam team = PointSums::team_for(task.curve);
-  const unsigned teams = gridDim.y * kConfirmThreads / team.size();
-  const auto score = [&](double frequency) { return score_at(team, task, frequency); };
-  for (unsigned i = (blockIdx.y * kConfirmThreads + threadIdx.x) / team.size(); i < outcome.kept;
-       i += teams) {
-    const Peak peak = confirm(task, outcome.bars, task.candidates[i], score);
-    if (team.rank() == 0) task.pool[i] = peak;
+template <class Scorer>
+__global__ __launch_bounds__(kExactThreads, 4) void confirm_kernel(Items items, Housing housing) {
+  for (int item = blockIdx.x; item < items.size(); item += gridDim.x) {
+    const DeviceTask& task = shared_task(items.task(item));
+    const Outcome outcome = *task.outcome;
+    if (!outcome.usable(task.screening)) continue;
+    const Scorer score(task, housing);
+    const unsigned size = score.team().size();
+    for (unsigned i = (items.part(item) * kExactThreads + threadIdx.x) / size; i < outcome.kept;
+         i += items.each * kExactThreads / size) {
+      const Peak peak = confirm(task, outcome.bars, task.candidates[i], score);
+      if (score.team().rank() == 0) task.pool[i] = peak;
+    }
   }
 }
 
 __global__ void rank_kernel(const DeviceTask* tasks) {
-  const DeviceTask& task = shared_task(tasks);
+  const DeviceTask& task = shared_task(tasks + blockIdx.x);
   const int size = task.outcome->usable(task.screening) ? task.outcome->kept : 0;
   rank_peaks(WarpTeam(), task.pool, size, task.separation(), task.ranked, task.screening.peaks);
 }
@@ -55,22 +54,25 @@ __global__ void rank_kernel(const DeviceTask* tasks) {
 }  // namespace
 
 void reset_shortlists(const Launch& launch) {
-  reset_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
+  reset_kernel<<<launch.count(), kWarp, 0, launch.stream>>>(launch.tasks);
 }
 
 void settle_shortlists(const Launch& launch) {
-  settle_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
+  settle_kernel<<<launch.count(), kWarp, 0, launch.stream>>>(launch.tasks);
 }
 
 void confirm_smooth(const Launch& launch) {
   // The fewer the tasks, the more blocks each needs to fill the device.
   constexpr int kBlocksInAll = 4096;
-  const dim3 blocks(launch.count, std::clamp(kBlocksInAll / launch.count, 8, 64));
-  confirm_kernel<<<blocks, kConfirmThreads, 0, launch.stream>>>(launch.tasks);
+  const Items items = launch.items(std::clamp(kBlocksInAll / launch.count(), 8, 64));
+  with_scorer(launch, items, [&]<class Scorer>(std::type_identity<Scorer>, const Housing& housing) {
+    confirm_kernel<Scorer>
+        <<<housing.blocks, kExactThreads, housing.shared_bytes(), launch.stream>>>(items, housing);
+  });
 }
 
 void rank_pools(const Launch& launch) {
-  rank_kernel<<<launch.count, kWarp, 0, launch.stream>>>(launch.tasks);
+  rank_kernel<<<launch.count(), kWarp, 0, launch.stream>>>(launch.tasks);
 }
 
 }  // namespace epicycle::periods::gpu

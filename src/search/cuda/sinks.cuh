@@ -1,54 +1,45 @@
 // Where a GPU engine's scores go.
 //
-// An engine calls take() with one tile at a time. Thread t holds trials t + Threads * i, and
-// lends enough shared memory for all of them, which it may use again after its next barrier.
+// An engine calls take() with one tile at a time, from a block or from a warp of `Threads` threads.
+// `order` says which of the tile's trials each of a thread's estimates is. The engine lends enough
+// shared memory for the tile, and may use it again after those threads next synchronise.
 #pragma once
 
-#include "runtime/cuda/warp_team.cuh"
-#include "search/cuda/launch.cuh"
+#include "search/cuda/shared_task.cuh"
 #include "search/statistics/statistic.hpp"
 
 namespace epicycle::periods::gpu {
 
-using cuda::kWarp;
-using cuda::WarpTeam;
-
-/// The whole block copies `count` objects, and waits for them.
-template <class T>
-__device__ void copy_together(T* target, const T* source, int count) {
-  for (unsigned i = threadIdx.x; i < count * sizeof(T) / sizeof(int); i += blockDim.x) {
-    reinterpret_cast<int*>(target)[i] = reinterpret_cast<const int*>(source)[i];
+/// The usual order: thread t has the trials t + Threads · i.
+template <int Threads>
+struct Striped {
+  __device__ int operator()(int i) const {
+    return i * Threads + static_cast<int>(threadIdx.x) % Threads;
   }
-  __syncthreads();
-}
-
-/// This block's task, in shared memory.
-__device__ inline const DeviceTask& shared_task(const DeviceTask* tasks) {
-  __shared__ DeviceTask task;
-  copy_together(&task, tasks + blockIdx.x, 1);
-  return task;
-}
+};
 
 /// Bit i is set if this thread's trial i is masked or past the end.
-__device__ __noinline__ inline unsigned absent_trials(const Task& task, int first, int size,
-                                                      int items) {
+template <class Order>
+__device__ __noinline__ unsigned absent_trials(const Task& task, int first, int size, int items,
+                                               Order order) {
   unsigned absent = 0;
   for (int i = 0; i < items; ++i) {
-    const int trial = i * static_cast<int>(blockDim.x) + static_cast<int>(threadIdx.x);
-    if (trial >= size || task.axis.masked(task.first + first + trial)) absent |= 1U << i;
+    if (order(i) >= size || task.axis.masked(task.first + first + order(i))) absent |= 1U << i;
   }
   return absent;
 }
 
-template <int Threads, class T, int Items>
-__device__ __forceinline__ void mark_absent(const Task& task, int first, int size,
-                                            Estimate<T> (&mine)[Items]) {
-  if (size == Items * Threads && !task.axis.may_mask(task.first + first, size)) return;
-  const unsigned absent = absent_trials(task, first, size, Items);
+/// Returns whether any might be.
+template <int Threads, class T, int Items, class Order>
+__device__ __forceinline__ bool mark_absent(const Task& task, int first, int size,
+                                            Estimate<T> (&mine)[Items], Order order) {
+  if (size == Items * Threads && !task.axis.may_mask(task.first + first, size)) return false;
+  const unsigned absent = absent_trials(task, first, size, Items, order);
 #pragma unroll
   for (int i = 0; i < Items; ++i) {
     if (absent >> i & 1) mine[i] = Estimate<T>::absent();
   }
+  return true;
 }
 
 /// Keeps the candidates for a curve's best peaks, and the spectrum's moments.
@@ -59,43 +50,64 @@ class PeakSink {
   __device__ explicit PeakSink(const DeviceTask& task)
       : task_(&task), floor_(task.shortlist().floor()) {}
 
-  template <int Items>
+  template <int Items, class Order = Striped<Threads>>
   __device__ __forceinline__ void take(Estimate<T> (&mine)[Items], int first, int size,
-                                       Estimate<T>* lent) {
-    mark_absent<Threads>(*task_, first, size, mine);
+                                       Estimate<T>* lent, Order order = {}) {
+    if (mark_absent<Threads>(*task_, first, size, mine, order)) {
+#pragma unroll
+      for (int i = 0; i < Items; ++i) moments_.include(mine[i].score);
+    } else {
+#pragma unroll
+      for (int i = 0; i < Items; ++i) {
+        moments_.sum += mine[i].score;
+        moments_.sum_of_squares += mine[i].score * mine[i].score;
+      }
+      moments_.count += Items;
+    }
     T highest = -1;
 #pragma unroll
-    for (int i = 0; i < Items; ++i) {
-      moments_.include(mine[i].score);
-      highest = larger(highest, mine[i].upper());
-    }
+    for (int i = 0; i < Items; ++i) highest = fmax(highest, mine[i].upper());
     // Most tiles have nothing above the floor, and never leave the registers.
-    if (__syncthreads_or(Shortlist::rounded_up(highest) >= floor_)) {
+    if (any(Shortlist::rounded_up(highest) >= floor_)) {
 #pragma unroll
-      for (int i = 0; i < Items; ++i) lent[i * Threads + threadIdx.x] = mine[i];
-      __syncthreads();
-      const int begin = static_cast<int>(threadIdx.x) / kWarp * kWarp * Items;
-      task_->shortlist().screen(
-          WarpTeam(), [&](int i) { return lent[i]; }, first, size, begin,
-          min(size, begin + kWarp * Items));
+      for (int i = 0; i < Items; ++i) lent[order(i)] = mine[i];
+      any(true);
+      screen(*task_, lent, first, size, Items * kWarp);
     }
     floor_ = task_->shortlist().floor();  // Asked for now, so that it has arrived by the next tile.
   }
 
   __device__ void finish(int part) const {
-    __shared__ Moments<double> by_warp[Threads / kWarp];
     const WarpTeam warp;
     const Moments<T> mine = team_sum(warp, moments_);
-    if (warp.rank() == 0)
-      by_warp[threadIdx.x / kWarp] = {mine.count, mine.sum, mine.sum_of_squares};
-    __syncthreads();
-    if (threadIdx.x != 0) return;
-    Moments<double> total{};
-    for (const auto& moments : by_warp) total = total + moments;
-    task_->moments[part] = total;
+    Moments<double> total{mine.count, mine.sum, mine.sum_of_squares};
+    if constexpr (Threads > kWarp) {
+      __shared__ Moments<double> by_warp[Threads / kWarp];
+      __syncthreads();
+      if (warp.rank() == 0) by_warp[threadIdx.x / kWarp] = total;
+      __syncthreads();
+      total = {};
+      for (const auto& moments : by_warp) total = total + moments;
+    }
+    if (threadIdx.x % Threads == 0) task_->moments[part] = total;
   }
 
  private:
+  /// Also synchronises.
+  static __device__ __forceinline__ bool any(bool vote) {
+    if constexpr (Threads > kWarp) return __syncthreads_or(vote);
+    __syncwarp();
+    return __any_sync(~0U, vote);
+  }
+
+  static __device__ __noinline__ void screen(const DeviceTask& task, const Estimate<T>* tile,
+                                             int first, int size, int per_warp) {
+    const int begin = static_cast<int>(threadIdx.x) % Threads / kWarp * per_warp;
+    task.shortlist().screen(
+        WarpTeam(), [&](int i) { return tile[i]; }, first, size, begin,
+        min(size, begin + per_warp));
+  }
+
   const DeviceTask* task_;
   float floor_;
   Moments<T> moments_{};
@@ -114,12 +126,13 @@ class SpectrumSink {
   template <class T, int Items>
   __device__ __forceinline__ void take(Estimate<T> (&mine)[Items], int first, int size,
                                        Estimate<T>* /*lent*/) {
-    mark_absent<Threads>(*task_, first, size, mine);
+    const Striped<Threads> order;
+    mark_absent<Threads>(*task_, first, size, mine, order);
     Out* out = static_cast<Out*>(task_->spectrum) + first;
     const Statistic statistic = task_->statistic;
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
-      const int trial = i * Threads + static_cast<int>(threadIdx.x);
+      const int trial = order(i);
       Out value = static_cast<Out>(mine[i].score);
       if (value < 0) {
         value = Out{kNaN};
@@ -133,8 +146,9 @@ class SpectrumSink {
     }
   }
 
-  __device__ void finish(int /*part*/) const {
-    if (doubts_) atomic_raise(task_->board->listed, 1);
+  __device__ void finish(int part) const {
+    const bool any = __syncthreads_or(doubts_);
+    if (threadIdx.x == 0) task_->doubtful[part] = any;
   }
 
  private:

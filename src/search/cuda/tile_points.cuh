@@ -19,6 +19,8 @@ struct alignas(16) TilePoint {
 /// first one point from every bank, then a second from every bank that has one, and so on. In order
 /// of time they would collide three or four deep, and up to 32 deep on a dense curve. Which point
 /// goes where within a bank varies from run to run, which integer sums cannot see.
+///
+/// A detrended curve is written twice over, the second time with its trend in place of its values.
 template <class T>
 __global__ void arrange_points(const DeviceTask* tasks, int log_cells) {
   constexpr int kBanks = 32;
@@ -50,8 +52,11 @@ __global__ void arrange_points(const DeviceTask* tasks, int log_cells) {
       for (int other = 0; other < kBanks; ++other) {
         place += min(total[other], round + (other < bank ? 1 : 0));
       }
-      static_cast<TilePoint<T>*>(task.points)[place] = {ramp, static_cast<T>(curve.weight[i]),
-                                                        static_cast<T>(curve.value[i])};
+      auto* points = static_cast<TilePoint<T>*>(task.points);
+      const auto weight = static_cast<T>(curve.weight[i]);
+      points[place] = {ramp, weight, static_cast<T>(curve.value[i])};
+      if (curve.trend != nullptr)
+        points[curve.size + place] = {ramp, weight, static_cast<T>(curve.trend[i])};
     }
   }
 }

@@ -1,151 +1,96 @@
-// The tiled NUFFT engine. A block spreads, transforms and scores one tile at a time, and the tile
-// never leaves its registers and shared memory.
-#include "epicycle/block_fft.cuh"
-#include "nufft/cuda/block_spread.cuh"
+// The tiled NUFFT engine for one sinusoid.
 #include "search/cuda/sinks.cuh"
-#include "search/cuda/tile_points.cuh"
+#include "search/cuda/tile.cuh"
 
 namespace epicycle::periods::gpu {
 namespace {
 
-/// One sum over points: of w·e^ihφ, or of w·y·e^ihφ.
-struct Sum {
-  int begin;
-  int end;
-  int harmonic;
-  bool of_values;
-};
-
-template <class T>
-class Tile {
- public:
-  static constexpr int kLogCells = kTileLogCells<T>;
-  static constexpr int kCells = 1 << kLogCells;
-  static constexpr int kTrials = nufft::modes_of_tile(kCells);
-  static constexpr int kCellsEach = kCells / kScanThreads;
-  static constexpr int kTrialsEach = kTrials / kScanThreads;
-  using Kernel = nufft::TileKernel<T>;
-  using Grid = nufft::BlockGrid<T, kLogCells, Kernel::kTaps>;
-  using FFT = BlockFFT<T, kCells, kCellsEach>;
-
-  union Storage {
-    Grid grid;
-    typename FFT::TempStorage fft;
-    Estimate<T> estimates[kTrials];
+/// Finds the covariance at a tile's trials, then calls take(member, estimates) for each of the
+/// tasks that share it.
+template <class T, bool Several, class Take>
+__device__ __forceinline__ void score_tile(const Tile<T>& tile, const DeviceTask& lead,
+                                           const DeviceTask* members, int first, Take take) {
+  constexpr int kEach = Tile<T>::kTrialsEach;
+  const Curve& curve = lead.curve;
+  const TilePoint<T>* points = tile_points<T>(lead);
+  const int offsets = lead.statistic.fit_mean ? curve.band_count : 0;
+  Complex<T> sums[kEach];
+  Covariance<T> covariance[kEach];
+  const auto finish = [&](int member) {
+    Estimate<T> estimates[kEach];
+#pragma unroll
+    for (int i = 0; i < kEach; ++i)
+      estimates[i] = lomb_scargle_estimate(covariance[i], sums[i], tile.error(i));
+    take(member, estimates);
   };
 
-  struct Design {
-    Kernel kernel;
-    T error;                 ///< Per unit of `deconvolution`.
-    const T* deconvolution;  ///< Undoes the grid's gain too.
-  };
-
-  __device__ Tile(const DeviceTask& task, const Design& design, Storage& storage)
-      : task_(task), design_(design), storage_(storage), fft_(storage.fft) {
-    const TileFrame frame(task, kLogCells, Kernel::kTaps);
-    for (int harmonic = 1; harmonic <= 2; ++harmonic) {
-      filled_[harmonic - 1] = static_cast<int>(round_up(frame.filled(harmonic), kScanThreads));
-    }
-  }
-
-  __device__ __forceinline__ void score(int first, Estimate<T> (&estimates)[kTrialsEach]) const {
-    const Curve& curve = task_.curve;
-    const unsigned centre = first + kTrials / 2;
-    Complex<T> sums[kTrialsEach];
-    Covariance<T> covariance[kTrialsEach];
-
-    // A loop, not three calls: three copies of the FFT would overflow the instruction cache.
-    const int offsets = task_.statistic.fit_mean ? curve.band_count : 0;
-    Sum sum{0, curve.size, 2, false};
+  // The steps are twice the frequency, each band's weights, and each member's values. They are one
+  // loop because a copy of the FFT for each would overflow the instruction cache.
+  Sum<T> sum{points, curve.size, 2, false};
 #pragma unroll 1
-    for (int band = -1;; ++band) {
-      transform(sum, centre, sums);
-      if (band == offsets) break;
-      if (band < 0) {
+  for (int step = -1;; ++step) {
+    tile.transform(sum, first, sums);
+    if (step < 0) {
 #pragma unroll
-        for (int i = 0; i < kTrialsEach; ++i)
-          covariance[i] = Covariance<T>::from_double_phase(sums[i]);
-      } else {
-        const T inverse_weight = reciprocal(static_cast<T>(curve.bands[band].weight));
+      for (int i = 0; i < kEach; ++i) covariance[i] = Covariance<T>::from_double_phase(sums[i]);
+    } else if (step < offsets) {
+      const T inverse_weight = reciprocal(static_cast<T>(curve.bands[step].weight));
 #pragma unroll
-        for (int i = 0; i < kTrialsEach; ++i) covariance[i].remove_offset(sums[i], inverse_weight);
-      }
-      sum = band + 1 < offsets
-                ? Sum{curve.band_begin(band + 1), curve.bands[band + 1].end, 1, false}
-                : Sum{0, curve.size, 1, true};
+      for (int i = 0; i < kEach; ++i) covariance[i].remove_offset(sums[i], inverse_weight);
+    } else {
+      finish(step - offsets);
+      if (!Several || step - offsets + 1 == lead.scan.members) return;
     }
-
-    const auto extra_error = static_cast<T>(task_.scan.extra_error);
-#pragma unroll
-    for (int i = 0; i < kTrialsEach; ++i) {
-      estimates[i] = lomb_scargle_estimate(covariance[i], sums[i],
-                                           design_.error * deconvolution(i) + extra_error);
+    if (const int band = step + 1; band < offsets) {
+      sum = {points + curve.band_begin(band), curve.bands[band].end - curve.band_begin(band), 1,
+             false};
+    } else {
+      sum = {Several ? tile_points<T>(members[band - offsets]) : points, curve.size, 1, true};
     }
   }
+}
 
- private:
-  __device__ __forceinline__ T deconvolution(int i) const {
-    return __ldg(design_.deconvolution + i * kScanThreads + threadIdx.x);
-  }
-
-  /// At this thread's trials.
-  __device__ __forceinline__ void transform(const Sum& sum, unsigned centre,
-                                            Complex<T> (&sums)[kTrialsEach]) const {
-    const auto harmonic = static_cast<unsigned>(sum.harmonic);
-    constexpr Turns kShift = TileFrame::shift(kLogCells, Kernel::kTaps);
-    const int filled = sum.harmonic == 1 ? filled_[0] : filled_[1];
-    const auto* points = static_cast<const TilePoint<T>*>(task_.points);
-    __syncthreads();
-    storage_.grid.clear(filled, kScanThreads);
-    __syncthreads();
-    for (int i = sum.begin + threadIdx.x; i < sum.end; i += kScanThreads) {
-      const TilePoint<T> point = points[i];
-      const T strength = sum.of_values ? point.weight * point.value : point.weight;
-      const auto phasor = fixed_point_phasor<T>(leading_bits<T>(harmonic * point.ramp.at(centre)));
-      storage_.grid.spread(design_.kernel, harmonic * (point.ramp.slope(centre) + kShift), phasor,
-                           strength);
-    }
-    __syncthreads();
-    Complex<T> cells[kCellsEach];
-    storage_.grid.load(filled, cells);
-    fft_.template transform<Direction::inverse>(cells);
-    // The negative modes, at the end of the FFT's output, are the lower half of the tile.
-#pragma unroll
-    for (int i = 0; i < kTrialsEach; ++i) {
-      sums[i] = scaled(cells[(i + kCellsEach - kTrialsEach / 2) % kCellsEach], deconvolution(i));
-    }
-  }
-
-  const DeviceTask& task_;
-  const Design& design_;
-  Storage& storage_;
-  FFT fft_;
-  int filled_[2];
-};
-
-template <class T, class Sink>
-__global__ __launch_bounds__(kScanThreads, 2) void tiled_kernel(const DeviceTask* tasks,
-                                                                const __grid_constant__
+/// `Several` is whether tasks share scans. If none does, the one sink can stay in registers.
+template <class T, bool Several, class Sink>
+__global__ __launch_bounds__(kScanThreads, 2) void tiled_kernel(Items items, const __grid_constant__
                                                                 typename Tile<T>::Design design) {
   __shared__ typename Tile<T>::Storage storage;
-  const DeviceTask& task = shared_task(tasks);
-  if (blockIdx.y >= task.parts()) return;
-  const Tile<T> tile(task, design, storage);
-  Sink sink(task);
-  const int end = task.part_end(blockIdx.y);
-  for (int first = blockIdx.y * task.scan.part_trials; first < end; first += Tile<T>::kTrials) {
-    Estimate<T> mine[Tile<T>::kTrialsEach];
-    tile.score(first, mine);
-    sink.take(mine, first, min(Tile<T>::kTrials, end - first), storage.estimates);
+  const DeviceTask* members = items.task(blockIdx.x);
+  const DeviceTask& lead = shared_task(members);
+  const int part = items.part(blockIdx.x);
+  if (lead.scan.members == 0 || part >= lead.parts()) return;
+  const int count = Several ? lead.scan.members : 1;
+  Sink sinks[Several ? kMostMembers : 1];
+  for (int i = 0; i < count; ++i) sinks[i] = Sink(Several ? members[i] : lead);
+
+  const Tile<T> tile(lead, design, storage);
+  const int end = lead.part_end(part);
+  for (int first = part * lead.scan.part_trials; first < end; first += Tile<T>::kTrials) {
+    score_tile<T, Several>(tile, lead, members, first, [&](int member, auto& estimates) {
+      sinks[Several ? member : 0].take(estimates, first, min(Tile<T>::kTrials, end - first),
+                                       storage.estimates);
+    });
   }
-  sink.finish(blockIdx.y);
+  for (int i = 0; i < count; ++i) sinks[i].finish(part);
+}
+
+template <class T>
+void scan(const Launch& launch) {
+  const auto design = Tile<T>::prepare(launch);
+  const Items items = launch.parts();
+  with_sink<T>(launch.goal, [&]<class Sink>(std::type_identity<Sink>) {
+    const auto kernel = launch.front().scan.members > 1 ? tiled_kernel<T, true, Sink>
+                                                        : tiled_kernel<T, false, Sink>;
+    kernel<<<items.size(), kScanThreads, 0, launch.stream>>>(items, design);
+  });
 }
 
 }  // namespace
 
 std::size_t tiled_point_bytes(const Task& task) {
   const bool single = task.scan.precision == Precision::float32;
-  return task.curve.size * (single ? sizeof(TilePoint<float>) : sizeof(TilePoint<double>));
+  return task.curve.size * (single ? sizeof(TilePoint<float>) : sizeof(TilePoint<double>)) *
+         (task.curve.trend == nullptr ? 1 : 2);
 }
 
 template <class T>
@@ -155,22 +100,11 @@ std::vector<T> tiled_deconvolution() {
   return factors;
 }
 
-template <class T>
-void scan_tiled(const Launch& launch, const T* deconvolution) {
-  const auto& shared = nufft::TileDesign<T>::get();
-  const typename Tile<T>::Design design{
-      shared.kernel, static_cast<T>(shared.error * Tile<T>::Grid::kGain), deconvolution};
-  arrange_points<T>
-      <<<launch.count, kScanThreads, 0, launch.stream>>>(launch.tasks, kTileLogCells<T>);
-  with_sink<T>(launch.goal, [&]<class Sink>(std::type_identity<Sink>) {
-    tiled_kernel<T, Sink>
-        <<<launch.scan_grid(), kScanThreads, 0, launch.stream>>>(launch.tasks, design);
-  });
-}
-
 template std::vector<float> tiled_deconvolution();
 template std::vector<double> tiled_deconvolution();
-template void scan_tiled(const Launch&, const float*);
-template void scan_tiled(const Launch&, const double*);
+
+void scan_tiled(const Launch& launch) {
+  launch.front().scan.precision == Precision::float32 ? scan<float>(launch) : scan<double>(launch);
+}
 
 }  // namespace epicycle::periods::gpu

@@ -38,6 +38,7 @@ std::unique_ptr<Workspace> create(int device) {
   cuda::check(cudaMemGetInfo(&free, &total), "starting");
   workspace->device = device;
   workspace->budget = std::min(kLargestBudget, free / kShareOfFree);
+  workspace->most_winding_points = most_winding_points();
   upload_deconvolution<float>(workspace->deconvolution32, workspace->stream);
   upload_deconvolution<double>(workspace->deconvolution64, workspace->stream);
   return workspace;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "runtime/cuda/resources.cuh"
+#include "search/arena.hpp"
 
 namespace epicycle::periods::gpu {
 
@@ -21,6 +22,8 @@ struct Workspace {
   cuda::Buffer deconvolution32{cuda::Buffer::Place::device};
   cuda::Buffer deconvolution64{cuda::Buffer::Place::device};
 
+  int most_winding_points = 0;
+
   struct Return {
     void operator()(Workspace* workspace) const;
   };
@@ -29,5 +32,16 @@ struct Workspace {
   /// `device` must be current.
   static Lease lease(int device);
 };
+
+/// Calls take(arena) once to measure, and again on the host's side of a mirror that is large
+/// enough. Returns the bytes taken.
+template <class Take>
+std::size_t carve(cuda::Mirror& mirror, Take take) {
+  Arena measure;
+  take(measure);
+  Arena arena(mirror.reserve<std::byte>(measure.used()));
+  take(arena);
+  return arena.used();
+}
 
 }  // namespace epicycle::periods::gpu

@@ -2,18 +2,10 @@
 #pragma once
 
 #include "runtime/logarithm.hpp"
+#include "search/column.hpp"
 #include "search/fold/layout.hpp"
 
 namespace epicycle::periods {
-
-/// Every Stride-th Cell. A Cell is one trial's on a GPU, and a vector of trials' on a CPU.
-template <class Cell, int Stride>
-struct Column {
-  Cell* cells;
-
-  EPICYCLE_INLINE Cell& operator[](int index) const { return cells[index * Stride]; }
-  EPICYCLE_INLINE Column operator+(int index) const { return {cells + index * Stride}; }
-};
 
 template <class V>
 EPICYCLE_INLINE V n_log_n(const V& n) {
@@ -40,94 +32,138 @@ class Histogram {
   }
 
   EPICYCLE_INLINE void clear() const {
-    const int used = layout_.tallies + (layout_.previous == FoldLayout::kUnused ? 0 : 1);
-    for (int i = 0; i < used * layout_.bins; ++i) column_[i] = Cell{};
+    const int used = layout_.cell_sum == FoldLayout::kUnused ? layout_.tallies * layout_.bins
+                                                             : layout_.cell_sum + 1;
+    for (int i = 0; i < used; ++i) column_[i] = Cell{};
   }
 
   /// Calls visit(bin, first, second) with two tallies of each bin and the `overlap` - 1 before it.
   template <Tally First, Tally Second, class Visit>
   EPICYCLE_INLINE void each_bin(int overlap, Visit visit) const {
-    Window first(column_ + layout_.start[First], layout_.bins, overlap);
-    Window second(column_ + layout_.start[Second], layout_.bins, overlap);
-    for (int bin = 0; bin < layout_.bins; ++bin) {
-      visit(bin, read<First>(first.at(bin)), read<Second>(second.at(bin)));
-    }
+    const Reader<First> read_first(folding_);
+    const Reader<Second> read_second(folding_);
+    const int bins = layout_.bins;
+    with_window(overlap, [&](auto window) {
+      auto first = window(layout_.start[First]);
+      auto second = window(layout_.start[Second]);
+      in_batches(bins, [&]<int Count>(int bin, Batch<Count>) {
+        for (int i = bin; i < bin + Count; ++i)
+          visit(i, read_first(first.at(i)), read_second(second.at(i)));
+      });
+    });
   }
 
-  /// Call when a level's points have all been added. Returns Σ n ln n over that level's cells.
-  [[nodiscard]] EPICYCLE_INLINE Real close_level(int level, int overlap) const {
-    constexpr int kAtOnce = 5;  // Loads that are in flight before a store could alias them.
+  /// Call when a level's points have all been added.
+  EPICYCLE_INLINE void close_level(int level, int overlap) const {
+    const Reader<kCounts> read(folding_);
     const int bins = layout_.bins;
     const Cells previous = column_ + layout_.previous;
-    const int joint = layout_.joint;
-    Window counts(column_ + layout_.start[kCounts], bins, overlap);
-    Real sum{};
-    const auto close = [&]<int Count>(int first, std::integral_constant<int, Count>) {
-      Cell now[Count];
-      Cell added[Count];
-      for (int i = 0; i < Count; ++i) {
-        now[i] = counts.at(first + i);
-        added[i] = now[i] - previous[first + i];
-      }
-      for (int i = 0; i < Count; ++i) {
-        previous[first + i] = now[i];
-        if (!kPacked && joint != FoldLayout::kUnused) {
-          column_[joint + level * bins + first + i] = added[i];
-        } else {
-          sum += n_log_n(read<kCounts>(added[i]));
+    const Cells cells = joint() + level * bins;
+    const bool held = !kPacked && layout_.joint != FoldLayout::kUnused;
+    Real sum = cell_sum();
+    with_window(overlap, [&](auto window) {
+      auto counts = window(layout_.start[kCounts]);
+      in_batches(bins, [&]<int Count>(int bin, Batch<Count>) {
+        Cell now[Count];
+        Cell added[Count];
+        for (int i = 0; i < Count; ++i) {
+          now[i] = counts.at(bin + i);
+          added[i] = now[i] - previous[bin + i];
         }
-      }
-    };
-    int bin = 0;
-    for (; bin + kAtOnce <= bins; bin += kAtOnce)
-      close(bin, std::integral_constant<int, kAtOnce>{});
-    for (; bin < bins; ++bin) close(bin, std::integral_constant<int, 1>{});
-    return sum;
+        for (int i = 0; i < Count; ++i) {
+          previous[bin + i] = now[i];
+          if (held) {
+            cells[bin + i] = added[i];
+          } else {
+            sum += n_log_n(read(added[i]));
+          }
+        }
+      });
+    });
+    column_[layout_.cell_sum] = bit_cast<Cell>(sum);
+  }
+
+  /// Σ n ln n over the cells of phase and level, unless the joint histogram holds them instead.
+  [[nodiscard]] EPICYCLE_INLINE Real cell_sum() const {
+    return bit_cast<Real>(column_[layout_.cell_sum]);
   }
 
  private:
-  /// Sums `overlap` neighbouring cells, around the circle. Bins are asked for in order.
-  class Window {
-   public:
-    EPICYCLE_INLINE Window(Cells cells, int bins, int overlap)
-        : cells_(cells), bins_(bins), overlap_(overlap) {}
+  template <int Count>
+  using Batch = std::integral_constant<int, Count>;
+
+  /// A few bins at a time, so that their loads are in flight together.
+  template <class Body>
+  EPICYCLE_INLINE static void in_batches(int bins, Body body) {
+    constexpr int kAtOnce = 5;
+    int bin = 0;
+    for (; bin + kAtOnce <= bins; bin += kAtOnce) body(bin, Batch<kAtOnce>{});
+    for (; bin < bins; ++bin) body(bin, Batch<1>{});
+  }
+
+  struct SingleBins {
+    Cells cells;
+
+    [[nodiscard]] EPICYCLE_INLINE Cell at(int bin) const { return cells[bin]; }
+  };
+
+  /// Sums neighbouring cells around the circle. Bins are asked for in order.
+  struct OverlappingBins {
+    Cells cells;
+    int bins;
+    int overlap;
+    Cell sum{};
+
+    [[nodiscard]] EPICYCLE_INLINE Cell before(int bin, int back) const {
+      return cells[bin - back + (bin < back ? bins : 0)];
+    }
 
     EPICYCLE_INLINE Cell at(int bin) {
-      if (overlap_ == 1) return cells_[bin];
       // Only integers can slide: in floats, a heavy cell would leave its rounding in a light
       // window.
-      if (kPacked && bin > 0) return sum_ += cells_[bin] - before(bin, overlap_);
-      sum_ = cells_[bin];
-      for (int back = 1; back < overlap_; ++back) sum_ += before(bin, back);
-      return sum_;
+      if (kPacked && bin > 0) return sum += cells[bin] - before(bin, overlap);
+      sum = cells[bin];
+      for (int back = 1; back < overlap; ++back) sum += before(bin, back);
+      return sum;
+    }
+  };
+
+  /// Calls body(window), where window(start) reads the tally at that place in the column.
+  template <class Body>
+  EPICYCLE_INLINE void with_window(int overlap, Body body) const {
+    if (overlap == 1) {
+      body([&](int start) { return SingleBins{column_ + start}; });
+    } else {
+      body([&](int start) { return OverlappingBins{column_ + start, layout_.bins, overlap}; });
+    }
+  }
+
+  /// From a tally's cell to its value.
+  template <Tally Which>
+  class Reader {
+   public:
+    EPICYCLE_INLINE explicit Reader(const Folding& folding)
+        : count_mask_(~0U >> (32 - folding.count_bits)),
+          below_(Which == kValues ? folding.count_bits % 32 : 0),
+          unit_(folding.unit[Which]) {}
+
+    EPICYCLE_INLINE Real operator()(const Cell& cell) const {
+      if constexpr (!kPacked) {
+        return cell;
+      } else if constexpr (Which == kCounts) {
+        return converted<Real>(bit_cast<Signed>(cell & count_mask_));
+      } else {
+        return converted<Real>(bit_cast<Signed>(cell) >> below_) * unit_;
+      }
     }
 
    private:
-    [[nodiscard]] EPICYCLE_INLINE Cell before(int bin, int back) const {
-      return cells_[bin - back + (bin < back ? bins_ : 0)];
-    }
+    using Signed = Lanes<std::int32_t, Cell>;
 
-    Cells cells_;
-    int bins_;
-    int overlap_;
-    Cell sum_{};
+    std::uint32_t count_mask_;
+    int below_;
+    float unit_;
   };
-
-  template <Tally Which>
-  [[nodiscard]] EPICYCLE_INLINE Real read(const Cell& cell) const {
-    if constexpr (kPacked) {
-      using Signed = Lanes<std::int32_t, Cell>;
-      const int count_bits = folding_.count_bits;
-      if constexpr (Which == kCounts) {
-        return converted<Real>(bit_cast<Signed>(cell & ~0U >> (32 - count_bits)));
-      } else {
-        const int below = Which == kValues ? count_bits % 32 : 0;
-        return converted<Real>(bit_cast<Signed>(cell) >> below) * folding_.unit[Which];
-      }
-    } else {
-      return cell;
-    }
-  }
 
   Cells column_;
   const FoldLayout& layout_;

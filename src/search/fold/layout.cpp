@@ -1,7 +1,7 @@
 #include "search/fold/layout.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "search/statistics/viterbi.hpp"
 
@@ -17,17 +17,11 @@ bool uses(const Statistic& statistic, int tally) {
   return tally == kCounts || (tally == kValues && !statistic.has_levels());
 }
 
-/// Tasks that agree in this put the same points in the same bins.
-auto fold_of(const Task& task) {
-  return std::tuple(task.curve.time, task.derivative, task.first, task.count, task.statistic.bins,
-                    task.scan.precision, task.scan.part_trials);
-}
-
 }  // namespace
 
 FoldLayout FoldLayout::of(const Task* tasks, int members, Precision precision) {
   const int bins = tasks->statistic.bins;
-  FoldLayout layout{bins, 0, {}, {}, kUnused, kUnused, kUnused, kUnused, 0};
+  FoldLayout layout{bins, 0, {}, {}, kUnused, kUnused, kUnused, kUnused, kUnused, 0};
   const auto claim = [&](int cells) { return std::exchange(layout.cells, layout.cells + cells); };
   const auto* end = tasks + members;
 
@@ -51,6 +45,7 @@ FoldLayout FoldLayout::of(const Task* tasks, int members, Precision precision) {
     if (statistic.has_levels()) {
       layout.level_member = member;
       layout.previous = claim(bins);
+      layout.cell_sum = claim(1);
     }
     if (statistic.needs_joint_histogram()) layout.joint = claim(levels * bins);
     if (statistic.kind == Kind::viterbi)
@@ -59,24 +54,6 @@ FoldLayout FoldLayout::of(const Task* tasks, int members, Precision precision) {
   }
   layout.workspace = claim(workspace);
   return layout;
-}
-
-void share_folds(std::span<Task> tasks) {
-  for (Task& task : tasks) task.scan.members = 1;
-  if (std::ranges::none_of(tasks, [](const Task& task) { return task.statistic.folds(); })) return;
-  std::ranges::stable_sort(tasks, {}, fold_of);
-  for (std::size_t lead = 0; lead < tasks.size(); lead += tasks[lead].scan.members) {
-    int& members = tasks[lead].scan.members;
-    bool levels_taken = tasks[lead].statistic.has_levels();
-    for (; tasks[lead].statistic.folds() && members < kMostMembers && lead + members < tasks.size();
-         ++members) {
-      Task& next = tasks[lead + members];
-      if (fold_of(next) != fold_of(tasks[lead]) || (levels_taken && next.statistic.has_levels()))
-        break;
-      levels_taken |= next.statistic.has_levels();
-      next.scan.members = 0;
-    }
-  }
 }
 
 }  // namespace epicycle::periods

@@ -7,7 +7,7 @@
 namespace epicycle::periods {
 
 /// How many statistics can share one fold.
-inline constexpr int kMostMembers = 4;
+inline constexpr int kMostFoldMembers = 4;
 
 /// Places in a trial's column. A tally takes one cell for each bin.
 struct FoldLayout {
@@ -20,6 +20,7 @@ struct FoldLayout {
 
   int level_member;  ///< The one statistic that needs the counts level by level.
   int previous;      ///< The counts when the last level ended.
+  int cell_sum;      ///< Σ n ln n over the cells of the levels that have ended.
   int joint;         ///< [level][bin], if that statistic needs them all at once.
   int workspace;     ///< For a statistic's own use.
   int cells;
@@ -27,8 +28,5 @@ struct FoldLayout {
   /// For the statistics of `members` tasks, in packed words or in float64.
   static FoldLayout of(const Task* tasks, int members, Precision precision);
 };
-
-/// Marks the runs of tasks that can share a fold, in Scan::members. It may reorder them.
-void share_folds(std::span<Task> tasks);
 
 }  // namespace epicycle::periods

@@ -41,12 +41,15 @@ struct Moments {
 struct Outcome {
   std::uint32_t listed;  ///< Beyond Screening::room, candidates were lost.
   std::uint32_t kept;    ///< Of those held, how many reach the final floor.
+  /// How many reach Bars::contender. Unlike `kept`, it does not depend on the number of peaks asked
+  /// for, so neither does the precision that finds the first.
+  std::uint32_t contenders;
   Bars bars;
   Moments<double> moments;
 
   /// If not, the driver scans again in another way, and nothing is confirmed from this scan.
   [[nodiscard]] EPICYCLE_INLINE bool usable(const Screening& screening) const {
-    return listed <= screening.room && kept <= screening.worth;
+    return listed <= screening.room && contenders <= screening.worth;
   }
 };
 
@@ -59,6 +62,7 @@ struct Leaderboard {
   std::uint32_t slots[kSlots];  ///< The highest sure local maximum in the cells that hash to each.
   std::uint32_t floor;
   std::uint32_t listed;
+  std::uint32_t contenders;  ///< Counted only once the bars are settled.
 };
 
 /// A leaderboard's slots at one moment, shared out over a team of Team::kLargest.
@@ -106,7 +110,7 @@ class Shortlist {
     for (int i = team.rank(); i < Leaderboard::kSlots; i += team.size()) board_.slots[i] = 0;
     if (team.rank() == 0) {
       board_.floor = bit_cast<std::uint32_t>(task_.screening.bars.floor);
-      board_.listed = 0;
+      board_.listed = board_.contenders = 0;
     }
   }
 
@@ -133,9 +137,11 @@ class Shortlist {
     }
     for (int i = begin + team.rank(); i < end; i += team.size()) {
       const auto upper = tile(i).upper();
-      if (!(rounded_up(upper) >= bar)) continue;
+      if (!(rounded_up(upper) >= bar && upper > 0)) continue;
       if (!maxima_only || ((i == 0 || upper >= tile(i - 1).lower()) &&
                            (i + 1 == size || upper >= tile(i + 1).lower()))) {
+        if (screening.settled && rounded_up(upper) >= screening.bars.contender)
+          atomic_add(board_.contenders, 1);
         const std::uint32_t place = atomic_add(board_.listed, 1);
         if (place < task_.screening.room) {
           candidates_[place] = {static_cast<std::uint32_t>(first + i), rounded_up(upper)};
@@ -147,7 +153,7 @@ class Shortlist {
   /// After the scan. `moments` has one entry for each of the task's parts.
   template <class Team>
   EPICYCLE_INLINE Outcome settle(const Team& team, const Moments<double>* moments) const {
-    Outcome outcome{board_.listed, 0, task_.screening.bars, {}};
+    Outcome outcome{board_.listed, 0, 0, task_.screening.bars, {}};
     if (!task_.screening.settled) {
       const Standings<Team> standings(team, board_);
       outcome.bars = {floor_for(standings, task_.screening.peaks), floor_for(standings, 1),
@@ -156,11 +162,14 @@ class Shortlist {
     const std::uint32_t held = smaller(outcome.listed, task_.screening.room);
     for (std::uint32_t i = team.rank(); i < held; i += team.size()) {
       outcome.kept += candidates_[i].upper >= outcome.bars.floor ? 1 : 0;
+      outcome.contenders += candidates_[i].upper >= outcome.bars.contender ? 1 : 0;
     }
     for (int part = team.rank(); part < task_.parts(); part += team.size()) {
       outcome.moments = outcome.moments + moments[part];
     }
     outcome.kept = team_sum(team, outcome.kept);
+    outcome.contenders =
+        task_.screening.settled ? board_.contenders : team_sum(team, outcome.contenders);
     outcome.moments = team_sum(team, outcome.moments);
     return outcome;
   }

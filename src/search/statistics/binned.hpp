@@ -12,9 +12,8 @@ EPICYCLE_INLINE bool can_use_packed_words(const Statistic& statistic) {
 }
 
 /// A task's score from a finished fold. In float64 it is exact.
-template <class Histogram, class V>
-EPICYCLE_INLINE Estimate<V> binned_estimate(const Task& task, const Histogram& histogram,
-                                            const V& cell_sum) {
+template <class Histogram, class V = typename Histogram::Real>
+EPICYCLE_INLINE Estimate<V> binned_estimate(const Task& task, const Histogram& histogram) {
   using Kind = Statistic::Kind;
   const Statistic& statistic = task.statistic;
   if constexpr (!Histogram::kPacked) {
@@ -28,7 +27,7 @@ EPICYCLE_INLINE Estimate<V> binned_estimate(const Task& task, const Histogram& h
   if (statistic.kind == Kind::aov) return aov(histogram, statistic, task.curve.size);
   if (statistic.kind == Kind::pdm) return pdm(histogram, statistic, task.curve.size);
   if (statistic.kind == Kind::fpw) return fpw(histogram, statistic);
-  return conditional_entropy(histogram, statistic, task.curve, cell_sum);
+  return conditional_entropy(histogram, statistic, task.curve);
 }
 
 }  // namespace epicycle::periods

@@ -23,12 +23,12 @@ EPICYCLE_INLINE double overlapped_points(const Statistic& statistic, int points)
   return static_cast<double>(points) * statistic.overlap * statistic.treatment.level_overlap;
 }
 
-/// `cell_sum` is Σ n ln n over the cells, unless the statistic needs the joint histogram.
-template <class Histogram, class V>
-EPICYCLE_INLINE Estimate<V> conditional_entropy(const Histogram& histogram,
-                                                const Statistic& statistic, const Curve& curve,
-                                                V cell_sum) {
+template <class Histogram>
+EPICYCLE_INLINE auto conditional_entropy(const Histogram& histogram, const Statistic& statistic,
+                                         const Curve& curve) {
+  using V = typename Histogram::Real;
   using T = Scalar<V>;
+  V cell_sum = histogram.cell_sum();
   const int levels = statistic.treatment.levels;
   V bin_sum{};
   histogram.template each_bin<kCounts, kCounts>(
@@ -45,7 +45,7 @@ EPICYCLE_INLINE Estimate<V> conditional_entropy(const Histogram& histogram,
   // The counts are exact. What rounds is two long sums, neither above the sum over bins.
   const T rounding =
       Histogram::kPacked ? std::numeric_limits<T>::epsilon() * (8 + statistic.bins + levels) : 0;
-  return {larger(score, V{}), rounding * (bin_sum * per_point + 1)};
+  return Estimate<V>{larger(score, V{}), rounding * (bin_sum * per_point + 1)};
 }
 
 }  // namespace epicycle::periods

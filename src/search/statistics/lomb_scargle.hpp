@@ -18,10 +18,11 @@ struct Covariance {
   V ss;
   V cs;
 
-  /// Before any offset is fitted, from Σ w·e^2iφ.
-  EPICYCLE_INLINE static Covariance from_double_phase(const Complex<V>& sum) {
+  /// Before any offset is fitted, from Σ w·e^2iφ in multiples of `unit`.
+  EPICYCLE_INLINE static Covariance from_double_phase(const Complex<V>& sum, Scalar<V> unit = 1) {
     constexpr Scalar<V> kHalf = 0.5;
-    return {kHalf + kHalf * sum.re, kHalf - kHalf * sum.re, kHalf * sum.im};
+    const Scalar<V> half_unit = kHalf * unit;
+    return {kHalf + half_unit * sum.re, kHalf - half_unit * sum.re, half_unit * sum.im};
   }
 
   /// Fits one band's offset, given its Σ w·e^iφ.
@@ -38,35 +39,40 @@ struct Covariance {
 
   [[nodiscard]] EPICYCLE_INLINE V determinant() const { return cc * ss - cs * cs; }
 
-  /// The power, times the determinant, from Σ w·y·e^iφ.
-  [[nodiscard]] EPICYCLE_INLINE V explained(const Complex<V>& y) const {
-    return y.re * (ss * y.re - (cs + cs) * y.im) + cc * y.im * y.im;
+  /// The fit's coefficients times the determinant, from Σ w·y·e^iφ.
+  [[nodiscard]] EPICYCLE_INLINE Complex<V> adjugate_times(const Complex<V>& y) const {
+    return {ss * y.re - cs * y.im, cc * y.im - cs * y.re};
   }
 };
 
-/// The power, and a bound on its error if no sum is off by more than `sum_error`.
-///
-/// That moves the covariance by up to 2.5 ε and so the power p by up to (2.5 p + 2 √(pλ)) ε/λ,
-/// where the smaller eigenvalue λ is at most 1/2 and at least determinant / trace. The bound
-/// replaces the root by a tangent and allows for second-order terms, which stay small while ε/λ is.
 template <class V>
-EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covariance,
-                                                  const Complex<V>& y, const V& sum_error) {
-  using T = Scalar<V>;
-  constexpr T kSlope = 6.5;
-  constexpr T kIntercept = 0.25;
-  constexpr T kLinearUpTo = 0.05;
-  const V inverse = reciprocal(covariance.determinant());
-  const V trace = covariance.cc + covariance.ss;
-  const V ratio = sum_error * trace * inverse;
-  const V power = clamped(covariance.explained(y) * inverse, 0, 1);
-  // One comparison, since GCC 12 takes AVX-512 masks apart to combine two. NaN fails it.
-  const auto sound = smaller(smaller(trace, kLinearUpTo - ratio), ratio) > T{0};
-  return {sound ? power : V{}, sound ? ratio * (kSlope * power + kIntercept) : splat<V>(kInfinity)};
+EPICYCLE_INLINE V dot(const Complex<V>& a, const Complex<V>& b) {
+  return a.re * b.re + a.im * b.im;
 }
 
-/// The float64 power at one frequency. `Points` sums over a range of a curve's points, in whatever
-/// way suits the device: see PointSums in cpu/ and cuda/.
+/// The power, and a bound on its error if no sum is off by more than ε.
+///
+/// That moves the covariance by up to 2.5 ε. With x the fit's coefficients, the power then moves by
+/// up to ε (2|x| + 2.5|x|²), and 2|x| <= 1/2 + 2|x|² spares a root. Higher orders matter as the
+/// move nears the covariance's smaller eigenvalue, which is at least its determinant over its
+/// trace.
+template <class V>
+EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covariance,
+                                                  const Complex<V>& y, const V& epsilon) {
+  using T = Scalar<V>;
+  constexpr T kHalf = 0.5;
+  const V inverse = reciprocal(covariance.determinant());
+  const V trace = covariance.cc + covariance.ss;
+  const V nearness = T{2.5} * epsilon * trace * inverse;
+  const Complex<V> x = scaled(covariance.adjugate_times(y), inverse);
+  const V error = epsilon * (kHalf + T{4.5} * dot(x, x)) * (1 + 4 * nearness);
+  // One comparison, since GCC 12 takes AVX-512 masks apart to combine two. NaN fails it.
+  const auto sound = smaller(smaller(trace, kHalf - nearness), nearness) > T{0};
+  return {sound ? clamped(dot(x, y), 0, 1) : V{}, sound ? error : splat<V>(kInfinity)};
+}
+
+/// The float64 power at one frequency. `Points` shares a curve's points out in whatever way suits
+/// the device: see points.hpp.
 template <class Points>
 class ExactLombScargle {
  public:
@@ -88,8 +94,10 @@ class ExactLombScargle {
     const double trace = covariance.cc + covariance.ss;
     const bool sound =
         trace > kWellConditioned && covariance.determinant() > kWellConditioned * trace;
-    const Exact found = sound ? Exact{covariance.explained(fit.y) / covariance.determinant(), false}
-                              : orthogonal_power(covariance);
+    const Exact found =
+        sound
+            ? Exact{dot(covariance.adjugate_times(fit.y), fit.y) / covariance.determinant(), false}
+            : orthogonal_power(covariance);
     return {clamped(found.score, 0, 1), found.fragile};
   }
 
@@ -112,10 +120,12 @@ class ExactLombScargle {
   [[nodiscard]] EPICYCLE_INLINE Fit sums(int band, Columns columns) const {
     const V frequency = splat<V>(frequency_);
     const double derivative = task_.derivative;
-    double total[7];
-    points_.sum(task_.curve, band, total, [&](V time, V weight, V value, V(&sum)[7]) {
-      const Complex<V> z = columns(phasor(phase_of(time, frequency, derivative)));
-      const Complex<V> weighted = scaled(z, weight);
+    const Curve& curve = task_.curve;
+    V sum[7] = {};
+    points_.each(curve.band_begin(band), curve.bands[band].end, [&](const auto& point) {
+      const Complex<V> z = columns(phasor(phase_of(point.of(curve.time), frequency, derivative)));
+      const Complex<V> weighted = scaled(z, point.weight(curve));
+      const V value = point.of(curve.value);
       sum[0] += weighted.re * z.re;
       sum[1] += weighted.im * z.im;
       sum[2] += weighted.re * z.im;
@@ -124,6 +134,8 @@ class ExactLombScargle {
       sum[5] += weighted.re;
       sum[6] += weighted.im;
     });
+    double total[7];
+    for (int i = 0; i < 7; ++i) total[i] = points_.total(sum[i]);
     return {{total[0], total[1], total[2]}, {total[3], total[4]}, {total[5], total[6]}};
   }
 

@@ -6,9 +6,6 @@ namespace epicycle::periods {
 
 inline constexpr int kTemplates = 14;
 
-/// Writes [2 · bins][kTemplates]: two turns of each shape, with zero mean and unit length in one.
-void write_templates(int bins, double* templates);
-
 template <class Histogram>
 EPICYCLE_INLINE auto matched_filter(const Histogram& histogram, const Statistic& statistic,
                                     const double* templates) {

@@ -14,15 +14,50 @@ void require_within(const char* method, const char* name, int value, int least, 
           most, ", not ", value);
 }
 
-Statistic flatten(const LombScargle& method) {
-  require(method.nterms == 1, "LombScargle: nterms must be 1, not ", method.nterms);
+Statistic harmonic(Kind kind, Treatment::Kind treatment, int terms, bool fit_mean) {
   Statistic statistic{};
-  statistic.kind = Kind::lomb_scargle;
-  statistic.treatment.kind =
-      method.fit_mean || method.center_data ? Treatment::Kind::centred : Treatment::Kind::raw;
-  statistic.fit_mean = method.fit_mean;
+  statistic.kind = kind;
+  statistic.treatment.kind = treatment;
+  statistic.terms = terms;
+  statistic.fit_mean = fit_mean;
+  return statistic;
+}
+
+Statistic flatten(const LombScargle& method) {
+  require_within("LombScargle", "nterms", method.nterms, 1, kMostTerms);
+  Statistic statistic = harmonic(
+      method.bands == BandModel::shared ? Kind::lomb_scargle : Kind::independent_bands,
+      method.fit_mean || method.center_data ? Treatment::Kind::centred : Treatment::Kind::raw,
+      method.nterms, method.fit_mean);
   statistic.normalization = method.normalization;
   return statistic;
+}
+
+Statistic flatten(const FlexibleMultiband& method) {
+  const char* name = "FlexibleMultiband";
+  require_within(name, "nterms_band", method.nterms_band, 0, kMostTerms);
+  require_within(name, "nterms_base", method.nterms_base, method.nterms_band > 0 ? 0 : 1,
+                 kMostTerms);
+  for (const double penalty : {method.reg_base, method.reg_band}) {
+    require(penalty >= 0 && std::isfinite(penalty), name,
+            ": reg_base and reg_band must be finite and not negative, not ", penalty);
+  }
+  Statistic statistic =
+      harmonic(Kind::flexible_bands, Treatment::Kind::centred, method.nterms_base, true);
+  statistic.band_terms = method.nterms_band;
+  statistic.reg_base = method.reg_base;
+  statistic.reg_band = method.reg_band;
+  statistic.regularize_by_trace = method.regularize_by_trace;
+  return statistic;
+}
+
+Statistic flatten(const MultiHarmonic& method) {
+  require_within("MultiHarmonic", "max_harmonics", method.max_harmonics, 1, kMostTerms);
+  return harmonic(Kind::multi_harmonic, Treatment::Kind::detrended, method.max_harmonics, true);
+}
+
+Statistic flatten(const Window& /*method*/) {
+  return harmonic(Kind::lomb_scargle, Treatment::Kind::ones, 1, false);
 }
 
 Statistic binned(const char* name, Kind kind, int bins, int overlap) {

@@ -11,17 +11,11 @@ namespace epicycle::periods {
 /// Checks the methods' parameters and flattens them, with the same Treatment where they can share.
 std::vector<Statistic> statistics_of(std::span<const Method> methods);
 
-/// The float64 score of a smooth statistic at one frequency.
-template <class Points>
-EPICYCLE_INLINE Exact exact_score(const Points& points, const Task& task, double frequency) {
-  return ExactLombScargle<Points>(points, task, frequency).power();
-}
-
 /// A score as the user's method defines it.
 EPICYCLE_INLINE double reported(const Statistic& statistic, const Curve& curve, double score) {
   switch (statistic.kind) {
-    case Statistic::Kind::lomb_scargle:
-      return normalized(score, statistic.normalization, curve.chi2);
+    case Statistic::Kind::multi_harmonic:
+      return score * curve.chi2;
     case Statistic::Kind::entropy:
       return larger(curve.folding.level_entropy - score, 0.0);
     case Statistic::Kind::pdm:
@@ -29,13 +23,14 @@ EPICYCLE_INLINE double reported(const Statistic& statistic, const Curve& curve, 
     case Statistic::Kind::fpw:
       return score * statistic.overlap * curve.chi2 / 2;
     default:
-      return score;
+      return normalized(score, statistic.normalization, curve.chi2);
   }
 }
 
 /// Whether reported() changes nothing.
 EPICYCLE_INLINE bool reports_as_scanned(const Statistic& statistic) {
-  return !statistic.folds() && statistic.normalization == Normalization::standard;
+  return !statistic.folds() && statistic.kind != Statistic::Kind::multi_harmonic &&
+         statistic.normalization == Normalization::standard;
 }
 
 /// Above 0 if a scan's estimate is not good enough to stand in a periodogram of type T. The bounds

@@ -1,12 +1,13 @@
+// The direct engine's inner loops: the score at the frequency in each lane, or in each GPU thread.
 #pragma once
 
+#include "search/harmonics/models.hpp"
 #include "search/statistics/lomb_scargle.hpp"
 
 namespace epicycle::periods {
 
-/// The direct engine's inner loop: the power at the frequency in each lane, or in each GPU thread.
 template <class V>
-EPICYCLE_INLINE Estimate<V> direct_estimate(const Task& task, const V& frequency) {
+EPICYCLE_INLINE Estimate<V> direct_sinusoid(const Task& task, const V& frequency) {
   const Curve& curve = task.curve;
   const double derivative = task.derivative;
   Covariance<V> covariance{};
@@ -27,6 +28,13 @@ EPICYCLE_INLINE Estimate<V> direct_estimate(const Task& task, const V& frequency
   covariance.cc += cos_squared;
   covariance.ss += splat<V>(1) - cos_squared;
   return lomb_scargle_estimate(covariance, values, splat<V>(task.scan.extra_error));
+}
+
+template <class V, class Table, class Cells>
+EPICYCLE_INLINE Estimate<V> direct_harmonics(const Task& task, const V& frequency,
+                                             const Table& table, Cells workspace) {
+  sum_directly(EveryPoint<V>{}, task, frequency, table);
+  return harmonic_estimate<0>(task, table, workspace, splat<V>(task.scan.extra_error));
 }
 
 }  // namespace epicycle::periods

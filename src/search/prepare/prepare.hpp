@@ -1,0 +1,175 @@
+// From one of the caller's curves to what each of a call's statistics scans.
+#pragma once
+
+#include "search/prepare/clean.hpp"
+#include "search/prepare/folding.hpp"
+
+namespace epicycle::periods {
+
+/// What a call wants done to every curve.
+struct Recipe {
+  const Treatment* treatments;
+  int treatment_count;
+  double thin;
+  bool use_errors;
+  bool find_spacing;
+
+  /// The most that preparing a curve leaves in its Arena.
+  [[nodiscard]] EPICYCLE_INLINE std::size_t bytes_for(const RawCurve& raw) const {
+    const std::size_t column =
+        round_up((raw.size + Curve::kPadding) * sizeof(double), Arena::kAlignment);
+    const std::size_t bands =
+        round_up((raw.band == nullptr ? 1 : raw.size) * sizeof(Band), Arena::kAlignment);
+    std::size_t bytes = 2 * column + bands;
+    for (int i = 0; i < treatment_count; ++i) {
+      const Treatment& treatment = treatments[i];
+      if (treatment.kind == Treatment::Kind::folded) {
+        bytes += round_up(folding_bytes(raw.size, treatment), Arena::kAlignment);
+      } else {
+        bytes += (treatment.kind == Treatment::Kind::detrended ? 2 : 1) * column + bands;
+      }
+    }
+    return bytes;
+  }
+
+  /// What it needs besides, and only while it runs.
+  [[nodiscard]] EPICYCLE_INLINE static std::size_t scratch_for(int points) {
+    return points * sizeof(Point) +
+           (1 + kFoldingScratchArrays) * round_up(points * sizeof(double), Arena::kAlignment);
+  }
+};
+
+class Preparer {
+ public:
+  EPICYCLE_INLINE Preparer(Arena& arena, std::byte* scratch) : arena_(arena), scratch_(scratch) {}
+
+  /// Writes a Curve for each treatment, unless the baseline is 0: then too few points are left.
+  /// A Curve's `chi2` is 0 if its values do not vary.
+  EPICYCLE_INLINE Sampling prepare(const RawCurve& raw, const Recipe& recipe, Curve* treated) {
+    points_ = scratch_.take<Point>(raw.size);
+    Sampling sampling = clean(raw, recipe.thin, recipe.use_errors, points_);
+    for (int i = 0; i < recipe.treatment_count; ++i) treated[i] = {};
+    if (sampling.baseline == 0) return sampling;
+    if (recipe.find_spacing) {
+      sampling.even_spacing =
+          even_spacing(points_, sampling, Arena(scratch_).take<double>(sampling.points));
+    }
+    const Curve weighed = weigh(sampling);
+    for (int i = 0; i < recipe.treatment_count; ++i)
+      treated[i] = treat(weighed, recipe.treatments[i]);
+    return sampling;
+  }
+
+ private:
+  EPICYCLE_INLINE double* take_column(int size) {
+    return arena_.take_zeroed<double>(size + Curve::kPadding, size);
+  }
+
+  /// All of a Curve but its values.
+  EPICYCLE_INLINE Curve weigh(const Sampling& sampling) {
+    // Keeps a band whose errors dwarf the rest from having a weight of exactly 0.
+    constexpr double kLeastRelativeWeight = 1e-30;
+    const int size = sampling.points;
+    double* time = take_column(size);
+    double* weight = take_column(size);
+    Band* bands = arena_.take<Band>(sampling.bands);
+
+    // Weights relative to the largest cannot overflow, whatever the units.
+    double least_error = kInfinity;
+    double largest_value = std::numeric_limits<double>::min();
+    for (int i = 0; i < size; ++i) {
+      least_error = smaller(least_error, points_[i].error);
+      largest_value = larger(largest_value, std::fabs(points_[i].value));
+    }
+    double total = 0;
+    for (int i = 0; i < size; ++i) {
+      const double ratio = least_error / points_[i].error;
+      time[i] = points_[i].time - sampling.first_time;
+      total += weight[i] = larger(ratio * ratio, kLeastRelativeWeight);
+    }
+    const double normalisation = 1 / total;
+    // A power of two brings the values near 1 without rounding, so their squares cannot overflow.
+    shrink_ = std::ldexp(1.0, -std::ilogb(largest_value));
+    unit_error_ = shrink_ * least_error * std::sqrt(normalisation);
+
+    Curve curve{};
+    curve.time = time;
+    curve.weight = weight;
+    curve.bands = bands;
+    curve.size = size;
+    curve.baseline = sampling.baseline;
+    curve.digest = sampling.digest;
+    double mean_square_time = 0;
+    double concentration = 0;
+    Band band{};
+    for (int i = 0; i < size; ++i) {
+      weight[i] *= normalisation;
+      curve.mean_time += weight[i] * time[i];
+      mean_square_time += weight[i] * time[i] * time[i];
+      concentration += weight[i] * weight[i];
+      band.weight += weight[i];
+      const bool last = i + 1 == size || points_[i + 1].band != points_[i].band;
+      band.repeats |= !last && points_[i + 1].time == points_[i].time;
+      band.end = i + 1;
+      if (last) {
+        bands[curve.band_count++] = band;
+        band = {};
+      }
+    }
+    curve.time_variance = larger(0.0, mean_square_time - curve.mean_time * curve.mean_time);
+    curve.effective_points = 1 / concentration;
+    return curve;
+  }
+
+  EPICYCLE_INLINE Curve treat(Curve curve, const Treatment& treatment) {
+    const bool folded = treatment.kind == Treatment::Kind::folded;
+    Arena scratch = scratch_;
+    double* value = folded ? scratch.take<double>(curve.size) : take_column(curve.size);
+    for (int i = 0; i < curve.size; ++i)
+      value[i] = (treatment.kind == Treatment::Kind::ones ? 1 : points_[i].value * shrink_);
+    if (folded) return prepare_folding(curve, value, unit_error_, treatment, arena_, scratch);
+
+    curve.value = value;
+    if (treatment.kind == Treatment::Kind::centred || treatment.kind == Treatment::Kind::detrended)
+      curve.removed.mean = centre_bands(curve, curve.weight, value) / shrink_;
+    if (treatment.kind == Treatment::Kind::detrended) detrend(curve, value);
+    const double length = normalise(curve.size, curve.weight, value);
+    curve.removed.scale = length / shrink_;
+    curve.chi2 = chi2_of(length, unit_error_);
+
+    Band* bands = arena_.take<Band>(curve.band_count);
+    for (int band = 0; band < curve.band_count; ++band) {
+      bands[band] = curve.bands[band];
+      bands[band].variance =
+          curve.band_count == 1
+              ? 1
+              : weighted_dot(curve.band_begin(band), bands[band].end, curve.weight, value, value);
+    }
+    curve.bands = bands;
+    return curve;
+  }
+
+  EPICYCLE_INLINE void detrend(Curve& curve, double* value) {
+    double* trend = take_column(curve.size);
+    for (int i = 0; i < curve.size; ++i) trend[i] = curve.time[i];
+    centre_bands(curve, curve.weight, trend);
+    curve.removed.time_scale = normalise(curve.size, curve.weight, trend);
+    const double along = weighted_dot(0, curve.size, curve.weight, trend, value);
+    for (int i = 0; i < curve.size; ++i) value[i] -= along * trend[i];
+    // What a straight line leaves is rounding, and no signal.
+    constexpr double kRounding = 1e-14;
+    if (weighted_dot(0, curve.size, curve.weight, value, value) < kRounding * kRounding) {
+      for (int i = 0; i < curve.size; ++i) value[i] = 0;
+    }
+    curve.removed.slope = along / (shrink_ * curve.removed.time_scale);
+    curve.trend = trend;
+  }
+
+  Arena& arena_;
+  Arena scratch_;
+  Point* points_ = nullptr;
+  double shrink_ = 1;
+  double unit_error_ = 0;  ///< The error that a weight of 1 stands for, after `shrink_`.
+};
+
+}  // namespace epicycle::periods

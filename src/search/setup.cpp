@@ -1,0 +1,100 @@
+#include "search/setup.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/require.hpp"
+#include "search/statistics/statistic.hpp"
+
+namespace epicycle::periods {
+namespace {
+
+void validate(const Options& options, const char* caller) {
+  require(options.peaks >= 1 && options.peaks <= kMostPeaks, caller, ": peaks must be from 1 to ",
+          kMostPeaks, ", not ", options.peaks);
+  require(options.execution.threads >= 0, caller, ": threads must not be negative, not ",
+          options.execution.threads);
+  require(std::isfinite(options.thin) && options.thin >= 0, caller,
+          ": thin must be finite and not negative, not ", options.thin);
+  require(options.min_points >= 0, caller, ": min_points must not be negative, not ",
+          options.min_points);
+  for (const double derivative : options.period_derivatives) {
+    require(std::abs(derivative) < 1, caller,
+            ": a period derivative must lie between -1 and 1, not ", derivative);
+  }
+}
+
+}  // namespace
+
+Setup::Setup(const char* caller, std::span<const Method> methods, const Frequencies& frequencies,
+             Options options, Purpose purpose)
+    : caller_(caller),
+      purpose_(purpose),
+      options_(std::move(options)),
+      statistics_(statistics_of(methods)),
+      trials_(frequencies, options_.masks,
+              purpose == Purpose::peaks ? Trials::Order::sorted : Trials::Order::as_given) {
+  validate(options_, caller);
+  require(!methods.empty(), caller, ": give at least one method");
+  require((options_.engine != Engine::nufft && options_.engine != Engine::winding) ||
+              trials_.list().empty(),
+          caller, ": the nufft and winding engines need evenly spaced frequencies");
+  require(purpose == Purpose::spectrum || !trials_.curves(), caller,
+          ": a list of frequencies for each curve is for periodograms only");
+  if (options_.period_derivatives.empty()) options_.period_derivatives.push_back(0);
+  for (const Statistic& statistic : statistics_) {
+    if (std::ranges::count(treatments_, statistic.treatment) == 0)
+      treatments_.push_back(statistic.treatment);
+  }
+  Device& device = options_.execution.device;
+  device = device.resolved();
+  backend_ =
+      device.kind == Device::Kind::cuda ? cuda_backend(device.index, trials_) : cpu_backend();
+}
+
+Task Setup::blank_task() const {
+  Task task{};
+  task.screening.peaks = purpose_ == Purpose::peaks ? options_.peaks : 0;
+  task.screening.refine = options_.refine;
+  return task;
+}
+
+void Setup::add_tasks(Task whole, Precision precision, std::vector<Task>& tasks) const {
+  for (const double derivative : options_.period_derivatives) {
+    whole.derivative = derivative;
+    whole.count = static_cast<int>(std::min<std::int64_t>(whole.axis.size, kLongestTask));
+    plan(whole, precision);
+    const int longest = longest_task(whole, backend_->machine());
+    for (std::int64_t first = 0; first < whole.axis.size; first += longest) {
+      Task& task = tasks.emplace_back(whole);
+      task.first = first;
+      task.count = static_cast<int>(std::min<std::int64_t>(longest, whole.axis.size - first));
+      if (task.count < whole.axis.size) plan(task, precision);
+    }
+  }
+}
+
+void Setup::plan(Task& task, Precision precision) const {
+  plan_scan(task, backend_->machine(), options_.engine, precision);
+  if (task.screening.peaks > 0) plan_screening(task, backend_->machine());
+}
+
+Recipe Setup::recipe() const {
+  return {treatments_.data(), static_cast<int>(treatments_.size()), options_.thin,
+          options_.use_errors, trials_.follows_spacing()};
+}
+
+void Setup::require_reach(int gpu, const char* what) const {
+  const Device& device = options_.execution.device;
+  require(gpu == kHost || (device.kind == Device::Kind::cuda && device.index == gpu), caller_, ": ",
+          what, " on cuda:", gpu, ", but the device is ", device.name());
+}
+
+Options near_to(const Curves& curves, Options options) {
+  if (curves.gpu != kHost && options.execution.device.kind == Device::Kind::automatic) {
+    options.execution.device = {Device::Kind::cuda, curves.gpu};
+  }
+  return options;
+}
+
+}  // namespace epicycle::periods
