@@ -37,9 +37,7 @@ def search(stars: simulate.Survey, method: Any, grid: ep.Grid = ZTF_GRID, **opti
 def report(name: str, stars: simulate.Survey, taken: float) -> None:
     rate = len(stars.times) / taken
     point_trials = sum(map(len, stars.times)) * ZTF_GRID.size
-    print(
-        f"{name:18} {rate:8.4g} curves, {point_trials / taken:.3g} point-trials/s"
-    )
+    print(f"{name:18} {rate:8.4g} curves, {point_trials / taken:.3g} point-trials/s")
 
 
 def cpu() -> None:

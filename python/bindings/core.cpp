@@ -175,8 +175,7 @@ NB_MODULE(_core, m) {
   m.attr("MOST_TERMS") = kMostTerms;
   m.attr("STATUSES") = statuses;
 
-  m.def("lengths", lengths);
-  m.def("concatenate", concatenate, "arrays"_a, "out"_a.noconvert());
+  m.def("concatenate", concatenate);
   bind_arrays(m);
   bind_settings(m);
   bind_devices(m);

@@ -1,5 +1,3 @@
-// Joins a list of arrays. For a survey's hundred thousand short arrays, NumPy's single thread would
-// take a good share of the time that a GPU needs to search them.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -14,10 +12,12 @@ namespace nb = nanobind;
 template <class T>
 using Flat = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-/// Writes each array's length, or -1 if it is not a contiguous 1-D array of float64.
-void lengths(const nb::list& arrays, const Flat<std::int64_t>& out);
-
-/// The arrays must be those that lengths() accepts.
-void concatenate(const nb::list& arrays, const Flat<double>& out);
+/// The arrays end to end, in allocate(total). For a survey's hundred thousand short arrays, NumPy's
+/// single thread would take a good share of the time that a GPU needs to search them.
+///
+/// Writes each array's length, or -1 if it is not a contiguous 1-D array of float64. Returns None
+/// if any is not.
+nb::object concatenate(const nb::list& arrays, const Flat<std::int64_t>& lengths,
+                       const nb::callable& allocate);
 
 }  // namespace epicycle::bindings

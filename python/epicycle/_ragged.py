@@ -43,18 +43,18 @@ def flattened(
 ) -> tuple[Floats, NDArray[np.int64]]:
     """The parts end to end, and their lengths. Plain float64 arrays cost no Python call each."""
     lengths = np.full(len(parts), -1, dtype=np.int64)
-    if set(map(type, parts)) == {np.ndarray}:
-        _core.lengths(parts, lengths)
-    parts = parts.copy()
-    for index in np.flatnonzero(lengths < 0).tolist():
-        part = convert(index, parts[index])
-        if part.ndim != 1:
-            raise ValueError(f"Curves: curve {index} has {name} of shape {part.shape}, not 1-D")
-        parts[index], lengths[index] = packed(part), len(part)
+    plain = set(map(type, parts)) == {np.ndarray}  # A subclass may carry a unit or a mask.
+    flat = _core.concatenate(parts, lengths, np.empty) if plain else None
+    if flat is None:
+        parts = parts.copy()
+        for index in np.flatnonzero(lengths < 0).tolist():
+            part = convert(index, parts[index])
+            if part.ndim != 1:
+                raise ValueError(f"Curves: curve {index} has {name} of shape {part.shape}, not 1-D")
+            parts[index] = packed(part)
+        flat = _core.concatenate(parts, lengths, np.empty)
     if expected is not None:
         _check_lengths(lengths, expected, name)
-    flat = np.empty(lengths.sum())
-    _core.concatenate(parts, flat)
     return flat, lengths
 
 

@@ -53,11 +53,17 @@ EPICYCLE_INLINE To bit_cast(const From& from) {
 
 template <class V>
 EPICYCLE_INLINE V larger(const V& a, const V& b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<V, float>) return fmaxf(a, b);
+#endif
   return a > b ? a : b;
 }
 
 template <class V>
 EPICYCLE_INLINE V smaller(const V& a, const V& b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<V, float>) return fminf(a, b);
+#endif
   return a < b ? a : b;
 }
 
@@ -125,6 +131,15 @@ EPICYCLE_INLINE V reciprocal_root(const V& x) {
 template <class V>
 EPICYCLE_INLINE V clamped(const V& value, double low, double high) {
   return smaller(larger(value, splat<V>(low)), splat<V>(high));
+}
+
+/// clamped(value, 0, 1), which a GPU gets free with the instruction before it.
+template <class V>
+EPICYCLE_INLINE V saturated(const V& value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(V) == sizeof(float)) return __saturatef(value);
+#endif
+  return clamped(value, 0, 1);
 }
 
 EPICYCLE_INLINE constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t size) {

@@ -6,16 +6,17 @@
 
 namespace epicycle {
 
-/// ln x for normal x > 0, to a few units of rounding. It has no branch or table, so it vectorises.
+/// log₂ x for normal x > 0, to a few units of rounding. It has no branch or table, so it
+/// vectorises.
 template <class V>
-EPICYCLE_INLINE V logarithm(const V& x) {
+EPICYCLE_INLINE V binary_logarithm(const V& x) {
   using T = Scalar<V>;
   using Word = UnsignedOf<T>;
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(T) == sizeof(float)) {
     float log2;
     asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(log2) : "f"(x));
-    return log2 * std::numbers::ln2_v<float>;
+    return log2;
   }
 #endif
   // x = 2^exponent · m, with m from √½ to √2; then ln m = 2 artanh((m - 1) / (m + 1)).
@@ -30,11 +31,11 @@ EPICYCLE_INLINE V logarithm(const V& x) {
 
   constexpr int kTerms = sizeof(T) == sizeof(float) ? 4 : 10;
   const V s = (m - T{1}) / (m + T{1});
-  V series = splat<V>(2.0 / (2 * kTerms - 1));
+  V series = splat<V>(2 * std::numbers::log2e / (2 * kTerms - 1));
   EPICYCLE_UNROLL
   for (int n = kTerms - 2; n >= 0; --n)
-    series = series * (s * s) + static_cast<T>(2.0 / (2 * n + 1));
-  return exponent * std::numbers::ln2_v<T> + s * series;
+    series = series * (s * s) + static_cast<T>(2 * std::numbers::log2e / (2 * n + 1));
+  return exponent + s * series;
 }
 
 }  // namespace epicycle

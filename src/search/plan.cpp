@@ -107,8 +107,9 @@ Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, i
 }
 
 bool can_wind(const Task& task, const Machine& machine) {
-  return task.screening.peaks > 0 && task.one_sinusoid() && task.curve.band_count == 1 &&
-         task.derivative == 0 && task.curve.size <= machine.winding.most_points;
+  return task.screening.peaks > 0 && task.one_sinusoid() && task.statistic.fit_mean &&
+         task.curve.band_count == 1 && task.derivative == 0 &&
+         task.curve.size <= machine.winding.most_points;
 }
 
 Scan winding_scan(const Task& task, const Machine& machine) {
@@ -200,8 +201,11 @@ void plan_scan(Task& task, const Machine& machine, Engine engine, Precision prec
 
   // So far `part_trials` is what the engine takes at once.
   const auto blocks = static_cast<double>(ceil_div(task.count, best.part_trials));
+  const int together = best.engine == Engine::winding ? machine.winding.parts_together : 1;
+  const double groups = std::round(best.seconds / machine.part_seconds);
   const double parts =
-      std::clamp<double>(std::round(best.seconds / machine.part_seconds), 1, kMostParts);
+      together *
+      std::clamp<double>(groups, 1, std::floor(kMostParts / static_cast<double>(together)));
   best.part_trials *= static_cast<int>(std::ceil(blocks / parts));
   task.scan = best;
 }

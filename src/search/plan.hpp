@@ -31,7 +31,8 @@ struct Machine {
     int most_points;  ///< 0 on a device without it.
     int trials_at_once;
     double per_trial;
-    double per_point;  ///< For each point and trial.
+    double per_point;    ///< For each point and trial.
+    int parts_together;  ///< Parts are a warp's, so they come in multiples of this.
   };
 
   Fold fold;

@@ -24,7 +24,7 @@ enum Tally : std::uint8_t { kCounts, kValues, kWeights, kProducts, kTallies };
 /// level.
 struct Folding {
   /// Each level starts at a multiple of this, after blank points that add nothing, so that a GPU
-  /// can load points in whole batches. One blank batch more ends the arrays.
+  /// can load points in whole batches.
   static constexpr int kBatch = 4;
 
   int stride;  ///< The length of `time`, and of each tally.

@@ -88,8 +88,18 @@ TEST_P(Search, TakesAListOrAnAutomaticGrid) {
 }
 
 TEST_P(Search, EveryMethodFindsThePeriod) {
-  const Method methods[] = {LombScargle{3}, LombScargle{.bands = BandModel::independent}, FlexibleMultiband{}, MultiHarmonic{2},
-                            AOV{}, ConditionalEntropy{}, FPW{}, PDM{}, AOV{256, 20}, ConditionalEntropy{10, 6, 2, 2}, MatchedFilter{}, Viterbi{8, 8}};
+  const Method methods[] = {LombScargle{3},
+                            LombScargle{.bands = BandModel::independent},
+                            FlexibleMultiband{},
+                            MultiHarmonic{2},
+                            AOV{},
+                            ConditionalEntropy{},
+                            FPW{},
+                            PDM{},
+                            AOV{256, 20},
+                            ConditionalEntropy{10, 6, 2, 2},
+                            MatchedFilter{},
+                            Viterbi{8, 8}};
   const CurveBuffer curves = stars({5, 600});
   for (const Engine engine : {Engine::direct, Engine::nufft}) {
     options_.engine = engine;
@@ -116,7 +126,9 @@ TEST_P(Search, DescribesTheSignal) {
   const FourierFit fit = fourier_fit(curves, frequencies, {}, {}, options_).front();
   EXPECT_EQ(fit.order, 1);
   EXPECT_NEAR(std::hypot(fit.cosine[0], fit.sine[0]), 1, 0.05);
-  EXPECT_NEAR(search_like_scope(curves, {.max_frequency = 3.5}, options_.execution).chosen.frequency[0], kFrequency, 3e-3);
+  EXPECT_NEAR(
+      search_like_scope(curves, {.max_frequency = 3.5}, options_.execution).chosen.frequency[0],
+      kFrequency, 3e-3);
 }
 
 TEST_P(Search, RefusesWrongArguments) {

@@ -49,12 +49,19 @@ def lomb_scargle(t, y, dy, frequency, band=None, derivative=0.0, terms=1):
 
 def independent_bands(t, y, dy, frequency, band, terms=1):
     # Phases count from each band's own first point here, which no power depends on.
-    fits = [_drop_in_chi2(t[band == b], y[band == b], dy[band == b], frequency, None, 0, terms) for b in np.unique(band)]
+    fits = [
+        _drop_in_chi2(t[band == b], y[band == b], dy[band == b], frequency, None, 0, terms)
+        for b in np.unique(band)
+    ]
     return sum(drop for drop, _ in fits) / sum(total for _, total in fits)
 
 
 def multi_harmonic(t, y, dy, frequency, most, band=None):
-    scores = [_drop_in_chi2(t, y, dy, frequency, band, 0, k, trend=True)[0] - 2 * k * np.log(len(t)) for k in range(1, most + 1) if len(t) > 2 * k + 2]
+    scores = [
+        _drop_in_chi2(t, y, dy, frequency, band, 0, k, trend=True)[0] - 2 * k * np.log(len(t))
+        for k in range(1, most + 1)
+        if len(t) > 2 * k + 2
+    ]
     return np.maximum(np.max(scores, axis=0), 0)
 
 
@@ -175,5 +182,14 @@ def local_maxima(power):
 
 
 def assert_same_peaks(a, b):
-    for name in ("frequency", "score", "significance", "period_derivative", "amplitude", "false_alarm", "status", "points"):
+    for name in (
+        "frequency",
+        "score",
+        "significance",
+        "period_derivative",
+        "amplitude",
+        "false_alarm",
+        "status",
+        "points",
+    ):
         np.testing.assert_array_equal(getattr(a, name), getattr(b, name), err_msg=name)

@@ -104,9 +104,26 @@ def test_info_names_the_instruction_set_and_the_gpus():
 
 
 def test_several_methods_with_parameters_masks_and_a_fourier_fit(field):
-    arguments = ["--method", "aov:bins=8,overlap=2,aov", "--method", "ls:nterms=2", "--mask", "2.6:2.8", "--fourier", 2]
-    rows = rows_of(run("search", field, *arguments, "--peaks", 1, "--pdot", 0, "--pdot", 1e-4, "-o", "-").stdout)
-    assert [row["method"] for row in rows[::3]] == ["aov:bins=8,overlap=2", "aov", "ls:nterms=2"]
+    arguments = [
+        "--method",
+        "aov:bins=8,overlap=2,aov",
+        "--method",
+        "ls:normalization=log",
+        "--mask",
+        "2.6:2.8",
+        "--fourier",
+        2,
+    ]
+    rows = rows_of(
+        run(
+            "search", field, *arguments, "--peaks", 1, "--pdot", 0, "--pdot", 1e-4, "-o", "-"
+        ).stdout
+    )
+    assert [row["method"] for row in rows[::3]] == [
+        "aov:bins=8,overlap=2",
+        "aov",
+        "ls:normalization=log",
+    ]
     assert not any(2.6 <= float(row["frequency"]) <= 2.8 for row in rows)
     assert float(rows[7]["fourier_amplitude_1"]) == pytest.approx(1)
 

@@ -1,12 +1,11 @@
 """What is reported of a peak besides its score, and Fourier fits."""
 
+import epicycle as ep
 import numpy as np
 import pytest
 from astropy.timeseries import LombScargle
 from definitions import star
 from numpy.testing import assert_allclose, assert_array_equal
-
-import epicycle as ep
 
 GRID = ep.Grid(0.001, 0.001, 5000)
 LIMITS = {"minimum_frequency": 0.001, "maximum_frequency": 5.0}
@@ -18,7 +17,9 @@ def test_amplitude_and_phase_are_those_of_the_fit(device, terms):
     found = ep.search(ep.Curves(t, y, dy), ep.LombScargle(terms), device=device)
     assert found.epoch[0] == t[0]
     for rank in range(5):
-        _, sine, cosine, *_ = LombScargle(t - t[0], y, dy, nterms=terms).model_parameters(found.frequency[0, rank])
+        _, sine, cosine, *_ = LombScargle(t - t[0], y, dy, nterms=terms).model_parameters(
+            found.frequency[0, rank]
+        )
         assert found.amplitude[0, rank] == pytest.approx(np.hypot(sine, cosine), rel=1e-6)
         assert found.phase[0, rank] == pytest.approx(np.arctan2(cosine, sine), abs=1e-6)
 
@@ -30,7 +31,13 @@ def test_the_period_error_is_the_scatter_of_repeated_fits(device, terms):
     signal = 0.1 * np.sin(angle) + 0.07 * (terms - 1) * np.cos(2 * angle)
     # The errors given are three times too small, which must not matter.
     values = signal + dy * np.random.default_rng(0).standard_normal((600, 80))
-    found = ep.search(ep.Curves(t, values, dy / 3), ep.LombScargle(terms), ep.Grid(1.4, 0.0003, 200), 1, device=device)
+    found = ep.search(
+        ep.Curves(t, values, dy / 3),
+        ep.LombScargle(terms),
+        ep.Grid(1.4, 0.0003, 200),
+        1,
+        device=device,
+    )
     assert np.std((found.period - 0.7) / found.period_error) == pytest.approx(1, abs=0.1)
 
 
@@ -43,21 +50,33 @@ def test_false_alarms_match_astropy(normalization, kind):
     grid = astropy.autofrequency(**LIMITS)
     probabilities = np.array([0.5, 0.01, 1e-8])
     levels = ep.false_alarm_level(curves, probabilities, method, grid, kind=kind)
-    assert_allclose(astropy.false_alarm_probability(levels[0], method=kind, **LIMITS), probabilities, rtol=1e-6)
-    assert_allclose(ep.false_alarm_probability(curves, levels, method, grid, kind=kind), [probabilities], rtol=1e-9)
+    assert_allclose(
+        astropy.false_alarm_probability(levels[0], method=kind, **LIMITS), probabilities, rtol=1e-6
+    )
+    assert_allclose(
+        ep.false_alarm_probability(curves, levels, method, grid, kind=kind),
+        [probabilities],
+        rtol=1e-9,
+    )
 
 
 def test_each_peak_carries_its_false_alarm_where_defined(device):
     curves = ep.Curves(*zip(star(50, periodic=False), star(3), strict=True))
     found, *others = ep.search(curves, ["ls", ep.LombScargle(2), "aov"], GRID, device=device)
-    assert_array_equal(found.false_alarm, ep.false_alarm_probability(curves, found.score, "ls", GRID, device=device))
+    assert_array_equal(
+        found.false_alarm,
+        ep.false_alarm_probability(curves, found.score, "ls", GRID, device=device),
+    )
     assert np.all((found.false_alarm[0] > 0) & (found.false_alarm[0] <= 1))
     assert all(np.isnan(other.false_alarm).all() for other in others)
     with pytest.raises(ValueError, match="use the bootstrap"):
         ep.false_alarm_probability(curves, 0.5, ep.LombScargle(2))
 
 
-@pytest.mark.parametrize(("grid", "masks", "bands"), [(ep.Grid(0.01, 0.001, 8000), None, 1), (ep.Grid(20, 0.001, 9000), [(22, 27)], 4)])
+@pytest.mark.parametrize(
+    ("grid", "masks", "bands"),
+    [(ep.Grid(0.01, 0.001, 8000), None, 1), (ep.Grid(20, 0.001, 9000), [(22, 27)], 4)],
+)
 def test_noise_raises_false_alarms_as_often_as_promised(device, grid, masks, bands):
     rng = np.random.default_rng(0)
     t = np.sort(rng.uniform(0, 200, 40))
@@ -73,7 +92,9 @@ def test_the_bootstrap_agrees_with_the_formula_for_gaussian_noise(device):
     level = ep.false_alarm_level(curves, 0.1, **options)
     assert level[0] == pytest.approx(ep.false_alarm_level(curves, 0.1, grid=GRID)[0], rel=0.06)
     assert np.isnan(level[1])
-    assert ep.false_alarm_probability(curves, level[0], **options)[0] == pytest.approx(0.1, abs=0.002)
+    assert ep.false_alarm_probability(curves, level[0], **options)[0] == pytest.approx(
+        0.1, abs=0.002
+    )
     assert ep.false_alarm_level(curves, 0.1, seed=1, **options)[0] != level[0]
 
 
@@ -81,7 +102,11 @@ def least_bic_fit(t, y, dy, period, most):
     elapsed = t - t.min()
     fits = []
     for order in range(most + 1):
-        waves = [wave(2 * np.pi * k * elapsed / period) for k in range(1, order + 1) for wave in (np.cos, np.sin)]
+        waves = [
+            wave(2 * np.pi * k * elapsed / period)
+            for k in range(1, order + 1)
+            for wave in (np.cos, np.sin)
+        ]
         design = np.column_stack([np.ones_like(t), elapsed, *waves]) / dy[:, None]
         coefficients = np.linalg.lstsq(design, y / dy, rcond=None)[0]
         chi2 = np.sum((design @ coefficients - y / dy) ** 2)
@@ -98,9 +123,13 @@ def test_fourier_fits_match_least_squares(target):
     fit = ep.fourier_fit(curves, found, device=target)
     for i, curve in enumerate(stars):
         bic, order, power, coefficients = least_bic_fit(*curve, found.period[i, 0], 5)
-        assert (fit.order[i], fit.bic[i], fit.power[i]) == pytest.approx((order, bic, power), abs=1e-6)
+        assert (fit.order[i], fit.bic[i], fit.power[i]) == pytest.approx(
+            (order, bic, power), abs=1e-6
+        )
         assert_allclose([fit.offset[i], fit.slope[i]], coefficients[:2], rtol=1e-7)
-        assert_allclose([fit.cosine[i], fit.sine[i]], [coefficients[2::2], coefficients[3::2]], atol=1e-9)
+        assert_allclose(
+            [fit.cosine[i], fit.sine[i]], [coefficients[2::2], coefficients[3::2]], atol=1e-9
+        )
     assert fit.order[2] == 2
     assert fit.amplitude[2, 1] / fit.amplitude[2, 0] == pytest.approx(0.4, abs=0.03)
 
@@ -108,7 +137,9 @@ def test_fourier_fits_match_least_squares(target):
 def test_fourier_fits_of_bad_curves_and_singular_periods(device):
     t = np.arange(30.0)
     y = np.random.default_rng(0).standard_normal(30)
-    fit = ep.fourier_fit(ep.Curves([t, t, t[:2], t], [y, y, y[:2], 2 * t]), [1.0, np.nan, 3.0, 3.0], device=device)
+    fit = ep.fourier_fit(
+        ep.Curves([t, t, t[:2], t], [y, y, y[:2], 2 * t]), [1.0, np.nan, 3.0, 3.0], device=device
+    )
     assert fit.status.tolist() == ["ok", "no peak", "too few points", "constant"]
     assert fit.order[0] == 0
     assert_allclose([fit.slope[0], fit.offset[0]], np.polyfit(t, y, 1))

@@ -2,13 +2,12 @@
 
 import os
 
+import epicycle as ep
 import numpy as np
 import pytest
 from definitions import star
-from numpy.testing import assert_allclose, assert_array_equal
-
-import epicycle as ep
 from epicycle import simulate
+from numpy.testing import assert_allclose, assert_array_equal
 
 GRID = ep.Grid(0.0123, 0.00111317, 9000)
 
@@ -23,7 +22,9 @@ def library(request):
     if request.param == "cupy":
         return module.asarray, module.asnumpy
     if request.param == "torch":
-        return lambda array: module.as_tensor(array, device="cuda"), lambda array: array.cpu().numpy()
+        return lambda array: module.as_tensor(
+            array, device="cuda"
+        ), lambda array: array.cpu().numpy()
     module.config.update("jax_enable_x64", True)
     return module.numpy.asarray, np.asarray
 
@@ -32,13 +33,21 @@ def test_gives_what_host_arrays_give(library):
     put, get = library
     host = simulate.survey(40, 3, 400, baseline=300).curves()
     rng = np.random.default_rng(0)
-    order = np.concatenate([start + rng.permutation(n) for start, n in zip(host.offsets, host.lengths, strict=False)])
+    order = np.concatenate(
+        [start + rng.permutation(n) for start, n in zip(host.offsets, host.lengths, strict=False)]
+    )
     columns = [host.time[order], host.value[order].astype(np.float32), host.error[order], order % 3]
     columns[1][::50] = np.nan
     host = ep.Curves.from_offsets(host.offsets, *columns)
     curves = ep.Curves.from_offsets(put(host.offsets), *map(put, columns))
     for grid in (GRID, ep.AutoGrid(min_period=0.2), None):
-        for found, expected in zip(*(ep.search(c, ["ls", "mhf", "ce", "fpw", "mf"], grid, 1, thin=0.01, min_points=40) for c in (curves, host)), strict=True):
+        for found, expected in zip(
+            *(
+                ep.search(c, ["ls", "mhf", "ce", "fpw", "mf"], grid, 1, thin=0.01, min_points=40)
+                for c in (curves, host)
+            ),
+            strict=True,
+        ):
             assert_array_equal(found.status, expected.status)
             assert_allclose(found.score, expected.score, rtol=1e-8)
     power = ep.periodogram(curves, "ls", GRID)
@@ -50,10 +59,15 @@ def test_lists_rows_and_one_long_curve(library):
     put, get = library
     t, y, dy = star(50_000)
     expected = ep.periodogram(ep.Curves([t, t], [y, -y], [dy, dy]), "ls", GRID)
-    for curves in (ep.Curves([put(t)] * 2, [put(y), put(-y)], [put(dy)] * 2), ep.Curves(put(t), put(np.stack([y, -y])), put(dy))):
+    for curves in (
+        ep.Curves([put(t)] * 2, [put(y), put(-y)], [put(dy)] * 2),
+        ep.Curves(put(t), put(np.stack([y, -y])), put(dy)),
+    ):
         assert_allclose(get(ep.periodogram(curves, "ls", GRID)), expected, rtol=0, atol=1e-9)
     strided = ep.Curves(put(t)[::500], put(y)[::500], 0.1)
-    assert_allclose(ep.search(strided).period, ep.search(ep.Curves(t[::500], y[::500])).period, rtol=1e-8)
+    assert_allclose(
+        ep.search(strided).period, ep.search(ep.Curves(t[::500], y[::500])).period, rtol=1e-8
+    )
 
 
 def test_is_ordered_on_the_callers_stream_and_does_not_copy():

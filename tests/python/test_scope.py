@@ -1,14 +1,23 @@
 """The SCoPe preset, against its description carried out step by step."""
 
+import epicycle as ep
 import numpy as np
 import pytest
 from astropy.timeseries import LombScargle
 from definitions import binned, star
 
-import epicycle as ep
-
-MASKS = [(0.0005, 0.0006), (0.000625, 0.00075), (0.000833, 0.001), (0.00125, 0.0015), (0.0025, 0.003), (0.005, 0.006),
-         (0.03, 0.04), (0.32, 0.34), (0.48, 0.52), *((day - 0.05, day + 0.05) for day in range(1, 5))]
+MASKS = [
+    (0.0005, 0.0006),
+    (0.000625, 0.00075),
+    (0.000833, 0.001),
+    (0.00125, 0.0015),
+    (0.0025, 0.003),
+    (0.005, 0.006),
+    (0.03, 0.04),
+    (0.32, 0.34),
+    (0.48, 0.52),
+    *((day - 0.05, day + 0.05) for day in range(1, 5)),
+]
 
 
 def thinned(t, y):
@@ -21,12 +30,16 @@ def thinned(t, y):
 
 def test_follows_the_description(device):
     stars = [star(90, 1, 40), star(150, 2, 25), star(70, 3, 30, periodic=False), star(45, 4, 80)]
-    results = ep.search(ep.Curves(*zip(*stars, strict=True)), preset="scope", device=device)
+    # On the grid of its own baseline, a curve's last point lies on a bin's edge at every trial.
+    baseline = 41.2345
+    batch = ep.Curves(*zip(*stars, strict=True))
+    results = ep.search(batch, preset=ep.Scope(baseline=baseline), device=device)
     assert [found.method.name for found in results] == ["scope", "ls", "ce", "aov"]
     assert results[0].status.tolist() == ["ok", "ok", "ok", "too few points"]
 
     curves = [thinned(t, y) for t, y, _ in stars[:3]]
-    baseline = max(np.ptp(t) for t, _ in curves)
+    longest = max(np.ptp(t) for t, _ in curves)
+    assert ep.search(batch, preset="scope", device=device)[0].grid.step == 1 / (10 * longest)
     start, step = 2 / baseline, 1 / (10 * baseline)
     f = start + step * np.arange(np.ceil((48 - start) / step))
     f = f[~np.any([(f >= low) & (f <= high) for low, high in MASKS], axis=0)]
@@ -39,7 +52,9 @@ def test_follows_the_description(device):
         assert results[0].frequency[i, 0] == f[pool[aov[pool].argmax()]]
         scores = [aov[pool].max(), ls.max(), entropy.min(), aov.max()]
         assert [found.score[i, 0] for found in results] == pytest.approx(scores, rel=1e-8)
-        assert results[3].significance[i, 0] == pytest.approx((aov.max() - aov.mean()) / aov.std(), rel=1e-3)
+        assert results[3].significance[i, 0] == pytest.approx(
+            (aov.max() - aov.mean()) / aov.std(), rel=1e-3
+        )
 
 
 def test_a_preset_leaves_nothing_else_to_choose():
@@ -48,4 +63,3 @@ def test_a_preset_leaves_nothing_else_to_choose():
         ep.search(curves, "aov", preset="scope")
     with pytest.raises(ValueError, match="unknown preset"):
         ep.search(curves, preset="ztf")
-    assert ep.search(curves, preset=ep.Scope(baseline=100))[0].grid.step == 0.001

@@ -41,7 +41,7 @@ def search(
         _option(
             "NAME",
             f"{', '.join(KINDS)}; with parameters as in aov:bins=20."
- " Repeat for several. Default: ls.",
+            " Repeat for several. Default: ls.",
         ),
     ] = None,
     min_period: Annotated[

@@ -18,6 +18,7 @@ class WarpTeam {
 
   __device__ int rank() const { return static_cast<int>(threadIdx.x) & (size_ - 1); }
   __device__ int size() const { return size_; }
+  __device__ unsigned members() const { return members_; }
   __device__ void sync() const { __syncwarp(members_); }
 
   /// Bit r is set if member r's `vote` is.
@@ -42,5 +43,14 @@ class WarpTeam {
   int size_;
   unsigned members_;
 };
+
+#if __CUDA_ARCH__ >= 800
+__device__ inline int team_sum(const WarpTeam& team, int value) {
+  return __reduce_add_sync(team.members(), value);
+}
+__device__ inline int team_max(const WarpTeam& team, int value) {
+  return __reduce_max_sync(team.members(), value);
+}
+#endif
 
 }  // namespace epicycle::cuda

@@ -31,7 +31,7 @@ Machine machine_with(int vector_bytes) {
           .nufft = {{2 * doubles, kSmallest, 10, kLargest, 0.65e-9, 8e-9},
                     {doubles, kSmallest, 10, kLargest, 0.7e-9, 14e-9}},
           .direct_trials_at_once = doubles,
-          .direct_per_point = 7e-9 / doubles,
+          .direct_per_point = 12e-9 / doubles,
           .per_curve = 20e-6,
           .per_curve_point = 0.3e-6,
           .part_seconds = 0.5e-3,

@@ -34,7 +34,8 @@ class Folder {
       for (; begin < end; begin += kSlice)
         add_slice(frequencies, begin, smaller(kSlice, end - begin));
     };
-    periods::fold_curve<kRows>(tasks_, layout_, [this](int row) { return histogram(row); }, add);
+    periods::fold_curve<kRows>(
+        SoloTeam{}, tasks_, layout_, [this](int row) { return histogram(row); }, add);
   }
 
   [[nodiscard]] Estimate<Vector<T>> estimate(int member, int row) const {

@@ -68,8 +68,10 @@ class PeakSink {
         if (shortlist_.rounded_up(highest[lane]) < shortlist_.floor()) continue;
         const int size = block.size_of(lane);
         shortlist_.screen(
-            SoloTeam{}, [&](int i) { return block.at(lane, i); }, block.first_of(lane), size, begin,
-            smaller(end, size));
+            SoloTeam{}, [&](int i) { return block.at(lane, i); }, block.first_of(lane), size,
+            [&](const auto& visit) {
+              for (int i = begin; i < smaller(end, size); ++i) visit(i);
+            });
       }
     }
     moments_ = moments_ + periods::Moments<double>{lane_sum(sums.count), lane_sum(sums.sum),

@@ -11,19 +11,19 @@ Machine machine_with(int most_winding_points) {
   constexpr int kSingle = kTileLogCells<float>;
   constexpr int kDouble = kTileLogCells<double>;
   return {.fold = {kFoldTrials, 0.3e-12},
-          .winding = {most_winding_points, kWindingTrials, 2.5e-12, 0.03e-12},
+          .winding = {most_winding_points, kWindingTrials, 2.2e-12, 0.033e-12, kWindingWarps},
           .per_step = 0.1e-12,
-          .nufft = {{1, kSingle, kSingle, kSingle, 0.25e-12, 4e-12},
+          .nufft = {{1, kSingle, kSingle, kSingle, 0.23e-12, 4e-12},
                     {1, kDouble, kDouble, kDouble, 0.6e-12, 20e-12}},
           .direct_trials_at_once = kDirectTrials,
-          .direct_per_point = 3.5e-12,
-          .per_curve = 1e-6,
-          .per_curve_point = 3e-9,
+          .direct_per_point = 2.9e-12,
+          .per_curve = 2e-6,
+          .per_curve_point = 12e-9,
           .part_seconds = 0.3e-6,
           .task_seconds = 0.1,
           .chunk_seconds = 6e-3,
           .room = 1 << 13,
-          .most_threads = 4};
+          .most_threads = 8};
 }
 
 class GpuBackend final : public Backend {

@@ -1,4 +1,4 @@
-// The fold engine. A block is one warp, so shared memory is shared out finely and nothing waits.
+// The fold engine. A block folds a warp's width of trials, times a few rows.
 #include <algorithm>
 
 #include "search/cuda/folder.cuh"
@@ -7,6 +7,8 @@
 
 namespace epicycle::periods::gpu {
 namespace {
+
+constexpr int kMostWarps = 4;
 
 std::size_t column_bytes(const FoldLayout& layout, Precision precision) {
   return layout.cells * (precision == Precision::float32 ? sizeof(std::uint32_t) : sizeof(double)) *
@@ -20,7 +22,6 @@ int rows_for(const DeviceTask& lead) {
   while (rows > 1 &&
          rows * column_bytes(lead.layout, Precision::float32) > Housing::kMostSharedBytes)
     rows /= 2;
-  if (getenv("ROWS")) rows = std::min(rows, atoi(getenv("ROWS")));  // TEMP
   return rows;
 }
 
@@ -29,54 +30,60 @@ __global__ void ramps_kernel(const DeviceTask* tasks) {
   if (task.scan.members == 0 || !folds_on_ramps(task)) return;
   for (int i = threadIdx.x; i < task.curve.folding.stride; i += blockDim.x) {
     const PhaseRamp ramp = PhaseRamp::from(task.curve.time[i], task.axis, task.first, 0);
-    static_cast<FoldRamp*>(task.points)[i] = {ramp.start, ramp.step};
+    static_cast<FoldRamp*>(task.points)[i] = FoldRamp::of(ramp);
   }
 }
 
 /// One part of the tasks from `lead`. Sinks get a warp's width of trials at a time, so that what
 /// they keep does not depend on Rows, and so not on which statistics share the fold.
-template <class Cell, int Rows, class Sink>
-__device__ __forceinline__ void fold_part(const DeviceTask* lead, int part, Cell* columns) {
-  using Real = typename Folder<Cell, Rows>::Real;
+template <class Cell, int Rows, bool Shared, class Sink>
+__device__ __forceinline__ void fold_part(const DeviceTask* lead, int part,
+                                          const FoldLayout& layout, Cell* columns) {
+  using Real = typename Folder<Cell, Rows, Shared>::Real;
   __shared__ Task tasks[kMostFoldMembers];
-  __shared__ FoldLayout layout;
   __shared__ Estimate<Real> stage[Rows * kWarp];
   const int members = lead->scan.members;
   Sink sinks[kMostFoldMembers];
-  copy_together(layout, lead->layout);
   for (int i = 0; i < members; ++i) {
     copy_together<Task>(tasks[i], lead[i]);
     sinks[i] = Sink(lead[i]);
   }
 
-  Folder<Cell, Rows> folder(tasks, layout, columns);
+  const Folder<Cell, Rows, Shared> folder(tasks, layout, columns);
+  const int lane = threadIdx.x % kWarp;
   const int end = tasks->part_end(part);
   for (int first = part * tasks->scan.part_trials; first < end; first += Rows * kWarp) {
-    folder.fold_trials(first + threadIdx.x * Rows, static_cast<const FoldRamp*>(lead->points));
+    folder.fold_trials(first + lane * Rows, static_cast<const FoldRamp*>(lead->points));
     for (int i = 0; i < members; ++i) {
-      __syncwarp();
 #pragma unroll 1
-      for (int row = 0; row < Rows; ++row)
-        stage[threadIdx.x * Rows + row] = folder.estimate(i, row);
-      __syncwarp();
-      for (int run = 0; run < Rows * kWarp && first + run < end; run += kWarp) {
-        Estimate<Real> mine[] = {stage[run + threadIdx.x]};
-        sinks[i].take(mine, first + run, min(kWarp, end - first - run), stage + run);
+      for (int row = Warps::rank(); row < Rows; row += Warps::size())
+        stage[lane * Rows + row] = folder.estimate(i, row);
+      Warps::sync();
+      Sink sink = sinks[i];
+      for (int run = Warps::rank() * kWarp; run < Rows * kWarp && first + run < end;
+           run += blockDim.x) {
+        Estimate<Real> mine[] = {stage[run + lane]};
+        sink.take(mine, first + run, min(kWarp, end - first - run), stage + run);
       }
+      Warps::sync();
+      sinks[i] = sink;
     }
   }
   for (int i = 0; i < members; ++i) sinks[i].finish(part);
-  __syncwarp();
 }
 
 /// A task's parts are neighbouring blocks, so that the blocks on an SM read the same points.
 template <class Cell, int Rows, bool Shared, class Sink>
-__global__ __launch_bounds__(kWarp) void fold_kernel(Items items, Housing housing) {
+__global__ __launch_bounds__(kMostWarps* kWarp,
+                             4) void fold_kernel(Items items,
+                                                 const __grid_constant__ FoldLayout layout,
+                                                 Housing housing) {
   for (int item = blockIdx.x; item < items.size(); item += gridDim.x) {
     const DeviceTask* lead = items.tasks + item / items.each;
     const int part = item % items.each;
     if (lead->scan.members == 0 || part >= lead->parts()) continue;
-    fold_part<Cell, Rows, Sink>(lead, part, reinterpret_cast<Cell*>(housing.memory<Shared>()));
+    fold_part<Cell, Rows, Shared, Sink>(lead, part, layout,
+                                        reinterpret_cast<Cell*>(housing.memory<Shared>()));
   }
 }
 
@@ -91,8 +98,8 @@ __global__ __launch_bounds__(kWarp) void confirm_kernel(Items items, Housing hou
     const DeviceTask& task = shared_task(items.task(item));
     const Outcome outcome = *task.outcome;
     const int kept = outcome.usable(task.screening) ? outcome.kept : 0;
-    Folder<double, 1> folder(&task, task.exact_layout,
-                             reinterpret_cast<double*>(housing.memory<Shared>()));
+    Folder<double, 1, Shared> folder(&task, task.exact_layout,
+                                     reinterpret_cast<double*>(housing.memory<Shared>()));
     for (int first = items.part(item) * kAtOnce; first < kept; first += kConfirmWarps * kAtOnce) {
       const int which = first + threadIdx.x / FineGrid::kSize;
       const int index = threadIdx.x % FineGrid::kSize;
@@ -113,7 +120,11 @@ void launch_fold(const Launch& launch, const Housing& housing) {
   // Only a single row can be too large for shared memory.
   const auto kernel = housing.shared() ? fold_kernel<Cell, Rows, true, Sink>
                                        : fold_kernel<Cell, Rows, (Rows > 1), Sink>;
-  kernel<<<housing.blocks, kWarp, housing.shared_bytes(), launch.stream>>>(launch.parts(), housing);
+  // Measured: further warps pay for their barriers only while they fill the SM.
+  constexpr std::size_t kBytesForMostWarps = 28 << 10;
+  const int warps = std::min(Rows, housing.bytes > kBytesForMostWarps ? kMostWarps : 2);
+  kernel<<<housing.blocks, warps * kWarp, housing.shared_bytes(), launch.stream>>>(
+      launch.parts(), launch.front().layout, housing);
 }
 
 }  // namespace

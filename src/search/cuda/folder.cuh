@@ -10,8 +10,20 @@ namespace epicycle::periods::gpu {
 
 /// A point's steady phase along a regular grid, from the task's first trial.
 struct alignas(16) FoldRamp {
-  Turns start;
-  Turns step;
+  std::uint32_t start;  ///< With 2^32 to a turn.
+  std::uint32_t step;
+  Turns exact_step;
+
+  __device__ static FoldRamp of(const PhaseRamp& ramp) {
+    constexpr Turns kHalfUnit = 1U << 31;
+    return {leading_bits<float>(ramp.start + kHalfUnit), leading_bits<float>(ramp.step + kHalfUnit),
+            ramp.step};
+  }
+
+  __device__ std::uint32_t at(unsigned trial) const {
+    return start + __umulhi(static_cast<unsigned>(exact_step), trial) +
+           leading_bits<float>(exact_step) * trial;
+  }
 };
 
 /// Whether phases come from FoldRamps. They need no float64, which most GPUs are slow at.
@@ -19,6 +31,13 @@ EPICYCLE_INLINE bool folds_on_ramps(const Task& task) {
   return task.scan.precision == Precision::float32 && task.axis.list == nullptr &&
          task.derivative == 0;
 }
+
+/// A block's warps, as a team. Few columns fit an SM, and several warps to each set keep it busy.
+struct Warps {
+  static __device__ int rank() { return threadIdx.x / cuda::kWarp; }
+  static __device__ int size() { return blockDim.x / cuda::kWarp; }
+  static __device__ void sync() { __syncthreads(); }
+};
 
 template <class T>
 struct Batch {
@@ -35,44 +54,37 @@ __device__ __forceinline__ Batch<T> load_batch(const T* first) {
 }
 
 /// Cell is a packed 32-bit word or a double.
-template <class Cell, int Rows>
+template <class Cell, int Rows, bool Shared>
 class Folder {
  public:
-  using Columns = Histogram<Cell, cuda::kWarp>;
+  using Columns = Histogram<Cell, Rows * cuda::kWarp>;
   using Real = typename Columns::Real;
 
-  /// `memory` has Rows columns for each thread of the warp.
+  /// `memory` has Rows columns for each lane. With one row, the block must be one warp.
   __device__ Folder(const Task* tasks, const FoldLayout& layout, Cell* memory)
-      : tasks_(tasks), layout_(layout), memory_(memory + threadIdx.x) {}
+      : tasks_(tasks), layout_(layout), memory_(memory + threadIdx.x % cuda::kWarp) {}
 
   /// At this thread's Rows trials, from `first` into the task.
   __device__ __forceinline__ void fold_trials(int first, const FoldRamp* ramps) const {
     const Task& task = *tasks_;
     const std::int64_t trial = task.first + first;
-    double frequencies[Rows] = {};
-    const bool on_ramps = Columns::kPacked && folds_on_ramps(task);
-    const bool walks = Columns::kPacked && !on_ramps && PhaseWalk::suits(task);
-#pragma unroll
-    for (int row = 0; row < Rows; ++row) {
-      if (!on_ramps) frequencies[row] = task.axis.frequency_or_last(trial + row);
-    }
-    fold([&](int begin, int end) {
-      if (on_ramps) {
-        add_points(begin, end, AlongRamps{ramps, static_cast<unsigned>(first + Rows / 2)});
-      } else if (walks) {
-        add_points(
-            begin, end,
-            AlongTangents{task.curve.time, frequencies[Rows / 2], task.axis.step, task.derivative});
-      } else {
-        add_points(begin, end, AtFrequencies{task.curve.time, frequencies, task.derivative});
+    if constexpr (Columns::kPacked) {
+      if (folds_on_ramps(task))
+        return fold(AlongRamps{ramps, static_cast<unsigned>(first + Rows / 2)});
+      if (PhaseWalk::suits(task)) {
+        return fold(AlongTangents{task.curve.time, task.axis.frequency(trial + Rows / 2),
+                                  task.axis.step, task.derivative});
       }
-    });
+    }
+    double frequencies[Rows];
+#pragma unroll
+    for (int row = 0; row < Rows; ++row)
+      frequencies[row] = task.axis.frequency_or_last(trial + row);
+    fold_frequencies(frequencies);
   }
 
   __device__ __forceinline__ void fold_frequencies(const double (&frequencies)[Rows]) const {
-    fold([&](int begin, int end) {
-      add_points(begin, end, AtFrequencies{tasks_->curve.time, frequencies, tasks_->derivative});
-    });
+    fold(AtFrequencies{tasks_->curve.time, frequencies, tasks_->derivative});
   }
 
   __device__ __forceinline__ Estimate<Real> estimate(int member, int row) const {
@@ -80,9 +92,7 @@ class Folder {
   }
 
  private:
-  __device__ __forceinline__ Cell* column(int row) const {
-    return memory_ + row * layout_.cells * cuda::kWarp;
-  }
+  __device__ __forceinline__ Cell* column(int row) const { return memory_ + row * cuda::kWarp; }
 
   __device__ __forceinline__ Columns histogram(int row) const {
     return {column(row), layout_, tasks_->curve.folding};
@@ -104,8 +114,7 @@ class Folder {
     unsigned middle;
 
     __device__ __forceinline__ void operator()(const FoldRamp& ramp, Phases& phases) const {
-      walk(leading_bits<float>(ramp.start + middle * ramp.step),
-           leading_bits<float>(ramp.step + (1U << 31)), phases);
+      walk(ramp.at(middle), ramp.step, phases);
     }
   };
 
@@ -137,27 +146,20 @@ class Folder {
     }
   };
 
-  template <class Add>
-  __device__ __forceinline__ void fold(Add add) const {
-    fold_curve<Rows>(tasks_, layout_, [this](int row) { return histogram(row); }, add);
-  }
-
   template <int Tallies = 1, class PhasesOf>
-  __device__ __forceinline__ void add_points(int begin, int end, PhasesOf phases_of) const {
+  __device__ __forceinline__ void fold(PhasesOf phases_of) const {
     if constexpr (Tallies < kTallies) {
-      if (layout_.tallies > Tallies) return add_points<Tallies + 1>(begin, end, phases_of);
+      if (layout_.tallies > Tallies) return fold<Tallies + 1>(phases_of);
     }
     const Curve& curve = tasks_->curve;
     const auto bins = static_cast<unsigned>(layout_.bins);
     const Cell* addends[Tallies];
-    Cell* cells[Rows][Tallies];
+    Place first_bin[Tallies];
 #pragma unroll
     for (int tally = 0; tally < Tallies; ++tally) {
+      first_bin[tally] = place_of(memory_ + tally * bins * kBinStride);
       addends[tally] =
           addends_of(curve.folding) + std::int64_t{layout_.source[tally]} * curve.folding.stride;
-#pragma unroll
-      for (int row = 0; row < Rows; ++row)
-        cells[row][tally] = column(row) + tally * bins * cuda::kWarp;
     }
     using Point = typename PhasesOf::Point;
     struct Loaded {
@@ -171,25 +173,37 @@ class Folder {
         loaded.addends[tally] = load_batch(addends[tally] + first);
       return loaded;
     };
-    // Few warps fit an SM, so each must have its next points on the way while it adds these.
-    Loaded next = load(begin);
-#pragma unroll 1
-    for (int first = begin; first < end; first += Folding::kBatch) {
-      const Loaded now = next;
-      next = load(first + Folding::kBatch);
+    const auto add = [&](const Loaded& loaded) {
 #pragma unroll
       for (int i = 0; i < Folding::kBatch; ++i) {
         Phases phases;
-        phases_of(now.points.item[i], phases);
+        phases_of(loaded.points.item[i], phases);
 #pragma unroll
         for (int row = 0; row < Rows; ++row) {
           const unsigned bin = __umulhi(phases[row], bins);
 #pragma unroll
           for (int tally = 0; tally < Tallies; ++tally)
-            add_to(cells[row][tally][bin * cuda::kWarp], now.addends[tally].item[i]);
+            add_to(first_bin[tally], bin, row, loaded.addends[tally].item[i]);
         }
       }
-    }
+    };
+    // The warps take batches in turn, and each has its next on the way while it adds one.
+    const int stride = Warps::size() * Folding::kBatch;
+    const int last = curve.folding.stride - Folding::kBatch;
+    const auto add_points = [&](int begin, int end) {
+      int first = begin + Warps::rank() * Folding::kBatch;
+      Loaded even = load(min(first, last));
+#pragma unroll 1
+      for (; first < end; first += 2 * stride) {
+        const Loaded odd = load(min(first + stride, last));
+        add(even);
+        if (first + stride >= end) break;
+        even = load(min(first + 2 * stride, last));
+        add(odd);
+      }
+    };
+    fold_curve<Rows>(
+        Warps{}, tasks_, layout_, [this](int row) { return histogram(row); }, add_points);
   }
 
   static __device__ const Cell* addends_of(const Folding& folding) {
@@ -200,9 +214,33 @@ class Folder {
     }
   }
 
-  // Nothing contends for the cell. An atomic is simply the one instruction that adds in place.
-  static __device__ void add_to(std::uint32_t& cell, std::uint32_t word) { atomicAdd(&cell, word); }
-  static __device__ void add_to(double& cell, double addend) { cell += addend; }
+  // The address of a packed word in shared memory is worked out by hand, in one instruction. Left
+  // to itself the compiler takes two, and they are what limits the loop.
+  static constexpr bool kByHand = Shared && Columns::kPacked;
+  static constexpr unsigned kBinStride = Rows * cuda::kWarp;
+  using Place = std::conditional_t<kByHand, unsigned, Cell*>;
+
+  static __device__ __forceinline__ Place place_of(Cell* cell) {
+    if constexpr (kByHand) {
+      auto address = static_cast<unsigned>(__cvta_generic_to_shared(cell));
+      asm volatile("" : "+r"(address));
+      return address;
+    } else {
+      return cell;
+    }
+  }
+
+  static __device__ __forceinline__ void add_to(Place first_bin, unsigned bin, int row,
+                                                Cell addend) {
+    if constexpr (kByHand) {
+      constexpr unsigned kBytes = sizeof(Cell);
+      const unsigned address =
+          first_bin + bin * (kBinStride * kBytes) + row * (cuda::kWarp * kBytes);
+      asm volatile("red.shared.add.u32 [%0], %1;" ::"r"(address), "r"(addend) : "memory");
+    } else {
+      first_bin[bin * kBinStride + row * cuda::kWarp] += addend;
+    }
+  }
 
   const Task* tasks_;
   const FoldLayout& layout_;

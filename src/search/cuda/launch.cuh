@@ -90,7 +90,9 @@ std::size_t tiled_point_bytes(const Task& task);
 void scan_tiled(const Launch& launch);
 void scan_tiled_harmonics(const Launch& launch);
 
-inline constexpr int kWindingTrials = 1024;
+inline constexpr int kWindingTrials = 512;
+inline constexpr int kWindingWarps =
+    6;  ///< Each scans a part of its own. Two blocks fill an SM's registers.
 /// 0 if the current device has no tensor cores for it.
 int most_winding_points();
 std::size_t winding_point_bytes(const Task& task);

@@ -69,30 +69,43 @@ class PeakSink {
     for (int i = 0; i < Items; ++i) highest = fmax(highest, mine[i].upper());
     // Most tiles have nothing above the floor, and never leave the registers.
     if (any(Shortlist::rounded_up(highest) >= floor_)) {
+      unsigned flagged = 0;
 #pragma unroll
-      for (int i = 0; i < Items; ++i) lent[order(i)] = mine[i];
+      for (int i = 0; i < Items; ++i) {
+        lent[order(i)] = mine[i];
+        flagged |= Shortlist::rounded_up(mine[i].upper()) >= floor_ ? 1U << i : 0;
+      }
       any(true);
-      screen(*task_, lent, first, size, Items * kWarp);
+      if (__any_sync(~0U, flagged != 0)) screen(*task_, lent, first, size, flagged, order);
     }
     floor_ = task_->shortlist().floor();  // Asked for now, so that it has arrived by the next tile.
   }
 
+  /// For a part that the whole block has scanned.
   __device__ void finish(int part) const {
-    const WarpTeam warp;
-    const Moments<T> mine = team_sum(warp, moments_);
-    Moments<double> total{mine.count, mine.sum, mine.sum_of_squares};
-    if constexpr (Threads > kWarp) {
-      __shared__ Moments<double> by_warp[Threads / kWarp];
-      __syncthreads();
-      if (warp.rank() == 0) by_warp[threadIdx.x / kWarp] = total;
-      __syncthreads();
-      total = {};
-      for (const auto& moments : by_warp) total = total + moments;
-    }
-    if (threadIdx.x % Threads == 0) task_->moments[part] = total;
+    __shared__ Moments<double> by_warp[kScanThreads / kWarp];
+    const Moments<double> mine = warp_total();
+    __syncthreads();
+    if (threadIdx.x % kWarp == 0) by_warp[threadIdx.x / kWarp] = mine;
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    Moments<double> total{};
+    for (unsigned warp = 0; warp < blockDim.x / kWarp; ++warp) total = total + by_warp[warp];
+    task_->moments[part] = total;
+  }
+
+  /// For a part that this warp has scanned by itself.
+  __device__ void finish_alone(int part) const {
+    const Moments<double> total = warp_total();
+    if (threadIdx.x % kWarp == 0) task_->moments[part] = total;
   }
 
  private:
+  __device__ Moments<double> warp_total() const {
+    const Moments<T> total = team_sum(WarpTeam(), moments_);
+    return {total.count, total.sum, total.sum_of_squares};
+  }
+
   /// Also synchronises.
   static __device__ __forceinline__ bool any(bool vote) {
     if constexpr (Threads > kWarp) return __syncthreads_or(vote);
@@ -100,12 +113,14 @@ class PeakSink {
     return __any_sync(~0U, vote);
   }
 
+  template <class Order>
   static __device__ __noinline__ void screen(const DeviceTask& task, const Estimate<T>* tile,
-                                             int first, int size, int per_warp) {
-    const int begin = static_cast<int>(threadIdx.x) % Threads / kWarp * per_warp;
+                                             int first, int size, unsigned flagged, Order order) {
     task.shortlist().screen(
-        WarpTeam(), [&](int i) { return tile[i]; }, first, size, begin,
-        min(size, begin + per_warp));
+        WarpTeam(), [&](int i) { return tile[i]; }, first, size,
+        [&](const auto& visit) {
+          for (unsigned left = flagged; left != 0; left &= left - 1) visit(order(__ffs(left) - 1));
+        });
   }
 
   const DeviceTask* task_;

@@ -1,7 +1,7 @@
 // Phase winding on tensor cores, for searching short curves.
 //
 // A row is 64 neighbouring trials. A point's phasor at one of them is its phasor at the row's
-// centre times its phasor at the offset from there. So the sums for 16 rows are a matrix product:
+// centre times its phasor at the offset from there. So the sums for 8 rows are a matrix product:
 // (weighted phasors at the centres) × (phasors at the offsets), over the points. Offsets pair up as
 // ±, so the four real products for one give the trials on both sides.
 #include <cuda_fp16.h>
@@ -12,22 +12,18 @@
 namespace epicycle::periods::gpu {
 namespace {
 
-constexpr int kWarps = 4;  // Each scans a part of its own.
+constexpr int kWarps = kWindingWarps;
 constexpr int kRowTrials = 64;
 constexpr int kOffsetGroups = kRowTrials / 2 / 8;  // A product takes 8 offsets...
-constexpr int kStep = 16;                          // ...over this many points...
-constexpr int kHalves = 2;                         // ...for the real and imaginary parts of 8 rows.
-constexpr int kHalfTrials = kWindingTrials / kHalves;
-static_assert(kHalfTrials == 8 * kRowTrials);
+constexpr int kStep = 16;  // ...over this many points, for the real and imaginary parts of 8 rows.
+static_assert(kWindingTrials == 8 * kRowTrials);
 
 enum Sums { kValues, kWeights, kDoubled, kSums };
 
-/// Keeps small weights out of half precision's subnormal range.
-constexpr float kGain = 256;
-
 /// Half precision rounds a centre's phasor by 2^-11 of its size, and each part of an offset's by
 /// 2^-12.
-constexpr float kSumError = 0x1p-11F + 1.4143F * 0x1p-12F + 2e-5F;
+/// The rest allows for weights in its subnormal range, and for the phasors and sums in float32.
+constexpr float kSumError = 0x1p-11F + 1.4143F * 0x1p-12F + 4e-5F;
 
 /// A point, with its phases in 32 bits from the block's first row.
 struct alignas(16) RowPoint {
@@ -43,7 +39,7 @@ constexpr int kFragmentsPerStep = kOffsetGroups * 2 * kWarp;  // At the frequenc
 
 constexpr std::size_t kBytesPerStep =
     kFragmentsPerStep * sizeof(OffsetFragment) + kStep * sizeof(RowPoint);
-constexpr std::size_t kStageBytes = kWarps * kHalfTrials * sizeof(Estimate<float>);
+constexpr std::size_t kStageBytes = kWarps * kWindingTrials * sizeof(Estimate<float>);
 
 struct WindingPoint {
   Turns start;
@@ -61,7 +57,7 @@ __global__ void points_kernel(const DeviceTask* tasks) {
     WindingPoint point{};
     if (i < curve.size) {
       const PhaseRamp ramp = PhaseRamp::from(curve.time[i], task.axis, task.first, 0);
-      const double weight = kGain * curve.weight[i];
+      const double weight = curve.weight[i];
       point = {ramp.start, ramp.step, static_cast<float>(weight),
                static_cast<float>(weight * curve.value[i])};
     }
@@ -123,33 +119,17 @@ struct Operands {
   }
 };
 
-/// A warp's sums for 16 rows.
+/// A warp's sums for 8 rows.
 class Products {
  public:
   __device__ __forceinline__ Products(const Operands& operands, unsigned first_row) {
+    add_step(operands, 0,
+             first_row);  // Apart from the loop, it starts from zeros that cost nothing.
 #pragma unroll 1
-    for (int step = 0; step < operands.steps; ++step) {
-      std::uint32_t left[kHalves][kSums][4];
-      wind_centres(operands.points + step * kStep, first_row + fragment_line(), left);
-#pragma unroll
-      for (int group = 0; group < kOffsetGroups; ++group) {
-#pragma unroll
-        for (int sum = 0; sum < kSums; ++sum) {
-          const int harmonic = sum == kDoubled ? 1 : 0;
-          const OffsetFragment right =
-              operands.offsets[step * kFragmentsPerStep + (2 * group + harmonic) * kWarp +
-                               threadIdx.x % kWarp];
-#pragma unroll
-          for (int half = 0; half < kHalves; ++half) {
-            multiply(by_cosine_[half][group][sum], left[half][sum], right.x, right.y);
-            multiply(by_sine_[half][group][sum], left[half][sum], right.z, right.w);
-          }
-        }
-      }
-    }
+    for (int step = 1; step < operands.steps; ++step) add_step(operands, step, first_row);
   }
 
-  /// Which of a half's trials a thread's item i is.
+  /// Which of the trials a thread's item i is.
   struct Order {
     __device__ int operator()(int i) const {
       const int offset = 8 * (i / 4) + 2 * fragment_quarter() + i / 2 % 2;
@@ -158,10 +138,9 @@ class Products {
     }
   };
 
-  /// Times kGain.
-  __device__ __forceinline__ Complex<float> at(int half, int i, int sum) const {
-    const float (&cosine)[4] = by_cosine_[half][i / 4][sum];
-    const float (&sine)[4] = by_sine_[half][i / 4][sum];
+  __device__ __forceinline__ Complex<float> at(int i, int sum) const {
+    const float (&cosine)[4] = by_cosine_[i / 4][sum];
+    const float (&sine)[4] = by_sine_[i / 4][sum];
     const int re = i / 2 % 2;
     const int im = 2 + re;
     if (i % 2 == 1) return {cosine[re] - sine[im], cosine[im] + sine[re]};
@@ -169,41 +148,52 @@ class Products {
   }
 
  private:
-  /// This thread's part of the left-hand matrices, whose upper rows are real and lower imaginary.
-  static __device__ __forceinline__ void wind_centres(const RowPoint* points, unsigned row,
-                                                      std::uint32_t (&left)[kHalves][kSums][4]) {
+  __device__ __forceinline__ void add_step(const Operands& operands, int step, unsigned first_row) {
+    std::uint32_t left[kSums][4];
+    wind_centres(operands.points + step * kStep, first_row + fragment_line(), left);
+    const OffsetFragment* offsets =
+        operands.offsets + step * kFragmentsPerStep + threadIdx.x % kWarp;
 #pragma unroll
-    for (int pair = 0; pair < 2; ++pair) {
-      const RowPoint two[] = {points[8 * pair + fragment_quarter()],
-                              points[8 * pair + 4 + fragment_quarter()]};
+    for (int group = 0; group < kOffsetGroups; ++group) {
 #pragma unroll
-      for (int half = 0; half < kHalves; ++half) {
-        Complex<float> z[kSums][2];
-#pragma unroll
-        for (int e = 0; e < 2; ++e) {
-          const auto phasor =
-              fixed_point_phasor<float>(two[e].centre + (row + 8 * half) * two[e].stride);
-          z[kValues][e] = scaled(phasor, two[e].weighted_value);
-          z[kWeights][e] = scaled(phasor, two[e].weight);
-          z[kDoubled][e] = z[kWeights][e] * phasor;
-        }
-#pragma unroll
-        for (int sum = 0; sum < kSums; ++sum) {
-          left[half][sum][2 * pair] = pack(z[sum][0].re, z[sum][1].re);
-          left[half][sum][2 * pair + 1] = pack(z[sum][0].im, z[sum][1].im);
-        }
+      for (int sum = 0; sum < kSums; ++sum) {
+        const OffsetFragment right = offsets[(2 * group + (sum == kDoubled ? 1 : 0)) * kWarp];
+        multiply(by_cosine_[group][sum], left[sum], right.x, right.y);
+        multiply(by_sine_[group][sum], left[sum], right.z, right.w);
       }
     }
   }
 
-  float by_cosine_[kHalves][kOffsetGroups][kSums][4] = {};
-  float by_sine_[kHalves][kOffsetGroups][kSums][4] = {};
+  /// This thread's part of the left-hand matrices, whose upper rows are real and lower imaginary.
+  static __device__ __forceinline__ void wind_centres(const RowPoint* points, unsigned row,
+                                                      std::uint32_t (&left)[kSums][4]) {
+#pragma unroll
+    for (int pair = 0; pair < 2; ++pair) {
+      Complex<float> z[kSums][2];
+#pragma unroll
+      for (int e = 0; e < 2; ++e) {
+        const RowPoint point = points[4 * (2 * pair + e) + fragment_quarter()];
+        const auto phasor = fixed_point_phasor<float>(point.centre + row * point.stride);
+        z[kValues][e] = scaled(phasor, point.weighted_value);
+        z[kWeights][e] = scaled(phasor, point.weight);
+        z[kDoubled][e] = z[kWeights][e] * phasor;
+      }
+#pragma unroll
+      for (int sum = 0; sum < kSums; ++sum) {
+        left[sum][2 * pair] = pack(z[sum][0].re, z[sum][1].re);
+        left[sum][2 * pair + 1] = pack(z[sum][0].im, z[sum][1].im);
+      }
+    }
+  }
+
+  float by_cosine_[kOffsetGroups][kSums][4] = {};
+  float by_sine_[kOffsetGroups][kSums][4] = {};
 };
 
 __global__ __launch_bounds__(kWarps* kWarp, 2) void winding_kernel(Items items) {
-  constexpr int kEach = kHalfTrials / kWarp;
+  constexpr int kEach = kWindingTrials / kWarp;
   extern __shared__ uint4 dynamic[];
-  __shared__ Estimate<float> stage[kWarps][kHalfTrials];
+  __shared__ Estimate<float> stage[kWarps][kWindingTrials];
   const DeviceTask& task = shared_task(items.task(blockIdx.x));
   const int first_part = items.part(blockIdx.x) * kWarps;
   if (first_part >= task.parts()) return;
@@ -216,31 +206,20 @@ __global__ __launch_bounds__(kWarps* kWarp, 2) void winding_kernel(Items items) 
   // Each row's stride is rounded, and that adds up along the block's rows.
   const float drift = float{kTau * 0x1p-32 * kWarps / kRowTrials} * task.scan.part_trials;
   const float epsilon = kSumError + drift + static_cast<float>(task.scan.extra_error);
-  const float offset_share = task.statistic.fit_mean ? 1 / (kGain * kGain) : 0;
   const int end = task.part_end(part);
   PeakSink<float, kWarp> sink(task);
   for (int first = part * task.scan.part_trials; first < end; first += kWindingTrials) {
     const Products products(operands, (first - origin) / kRowTrials);
-    Estimate<float> mine[kHalves][kEach];
+    Estimate<float> mine[kEach];
 #pragma unroll
-    for (int half = 0; half < kHalves; ++half) {
-#pragma unroll
-      for (int i = 0; i < kEach; ++i) {
-        auto covariance =
-            Covariance<float>::from_double_phase(products.at(half, i, kDoubled), 1 / kGain);
-        covariance.remove_offset(products.at(half, i, kWeights), offset_share);
-        mine[half][i] = lomb_scargle_estimate(
-            covariance, scaled(products.at(half, i, kValues), 1 / kGain), epsilon);
-      }
+    for (int i = 0; i < kEach; ++i) {
+      auto covariance = Covariance<float>::from_double_phase(products.at(i, kDoubled));
+      covariance.remove_offset(products.at(i, kWeights), 1);
+      mine[i] = lomb_scargle_estimate(covariance, products.at(i, kValues), epsilon);
     }
-#pragma unroll
-    for (int half = 0; half < kHalves; ++half) {
-      const int begin = first + half * kHalfTrials;
-      if (begin < end)
-        sink.take(mine[half], begin, min(kHalfTrials, end - begin), stage[warp], Products::Order{});
-    }
+    sink.take(mine, first, min(kWindingTrials, end - first), stage[warp], Products::Order{});
   }
-  sink.finish(part);
+  sink.finish_alone(part);
 }
 
 int most_dynamic_bytes() {
@@ -253,7 +232,7 @@ int most_dynamic_bytes() {
 
 int most_winding_points() {
   // With more, only one block would fit an H100's SM, and the tiled NUFFT has caught up.
-  constexpr int kMostSteps = 22;
+  constexpr int kMostSteps = 20;
   constexpr int kFirstWithTheInstruction = 80;
   cudaFuncAttributes built{};
   cuda::check(cudaFuncGetAttributes(&built, winding_kernel), "loading a kernel");

@@ -14,7 +14,7 @@ namespace {
 auto kernel_of(const DeviceTask& task) {
   const bool shares_tiles = task.scan.engine == Engine::nufft && task.scan.members != 1;
   return std::tuple(task.scan.engine, task.scan.precision, task.one_sinusoid(), shares_tiles,
-                    task.layout.cells);
+                    task.layout);
 }
 
 std::size_t point_bytes(const Task& task) {

@@ -38,24 +38,36 @@ struct PhaseWalk {
   }
 };
 
-/// Folds a curve at the trials of `Rows` histograms. histogram(row) gives one, and add(begin, end)
-/// adds those points to all of them.
-template <int Rows, class HistogramOf, class Add>
-EPICYCLE_INLINE void fold_curve(const Task* tasks, const FoldLayout& layout, HistogramOf histogram,
-                                Add add) {
-  for (int row = 0; row < Rows; ++row) histogram(row).clear();
+/// Folds a curve at the trials of `Rows` histograms, of which histogram(row) gives one.
+///
+/// The members of `team` share the histograms. Between them, their calls to add(begin, end) add
+/// those points to all the rows; and each looks after its own rows, those at its rank in steps of
+/// its size.
+template <int Rows, class Team, class HistogramOf, class Add>
+EPICYCLE_INLINE void fold_curve(const Team& team, const Task* tasks, const FoldLayout& layout,
+                                HistogramOf histogram, Add add) {
+  EPICYCLE_ROLLED
+  for (int row = team.rank(); row < Rows; row += team.size()) histogram(row).clear();
   const Curve& curve = tasks->curve;
   const bool by_level = layout.level_member != FoldLayout::kUnused;
   const Statistic& statistic = tasks[by_level ? layout.level_member : 0].statistic;
-  for (int level = 0, begin = 0; level < (by_level ? statistic.treatment.levels : 1); ++level) {
-    const int end =
-        by_level ? curve.folding.level_ends[level] : curve.folding.stride - Folding::kBatch;
+  const int levels = by_level ? statistic.treatment.levels : 1;
+  const int overlap = statistic.overlap;
+  const bool every_level = statistic.needs_joint_histogram();
+  const int* level_ends = curve.folding.level_ends;
+  int next_end = by_level ? level_ends[0] : curve.folding.stride;
+  for (int level = 0, begin = 0; level < levels; ++level) {
+    const int end = next_end;
+    if (level + 1 < levels)
+      next_end = level_ends[level + 1];  // Asked for well before it is needed.
+    if (end == begin && !every_level) continue;
+    team.sync();
     add(begin, end);
-    if (by_level && (end > begin || statistic.needs_joint_histogram())) {
-      EPICYCLE_ROLLED
-      for (int row = 0; row < Rows; ++row) histogram(row).close_level(level, statistic.overlap);
-    }
-    begin = static_cast<int>(round_up(end, Folding::kBatch));
+    team.sync();
+    EPICYCLE_ROLLED
+    for (int row = team.rank(); by_level && row < Rows; row += team.size())
+      histogram(row).close_level(level, overlap);
+    begin = (end + Folding::kBatch - 1) & -Folding::kBatch;
   }
 }
 

@@ -8,8 +8,8 @@
 namespace epicycle::periods {
 
 template <class V>
-EPICYCLE_INLINE V n_log_n(const V& n) {
-  return n * logarithm(larger(n, splat<V>(1)));
+EPICYCLE_INLINE V n_log2_n(const V& n) {
+  return n * binary_logarithm(larger(n, splat<V>(1)));
 }
 
 /// The cells are 32-bit words of fixed-point sums, read as float32, or else float64 sums.
@@ -75,7 +75,7 @@ class Histogram {
           if (held) {
             cells[bin + i] = added[i];
           } else {
-            sum += n_log_n(read(added[i]));
+            sum += n_log2_n(read(added[i]));
           }
         }
       });
@@ -83,7 +83,7 @@ class Histogram {
     column_[layout_.cell_sum] = bit_cast<Cell>(sum);
   }
 
-  /// Σ n ln n over the cells of phase and level, unless the joint histogram holds them instead.
+  /// Σ n log₂ n over the cells of phase and level, unless the joint histogram holds them instead.
   [[nodiscard]] EPICYCLE_INLINE Real cell_sum() const {
     return bit_cast<Real>(column_[layout_.cell_sum]);
   }
@@ -97,7 +97,9 @@ class Histogram {
   EPICYCLE_INLINE static void in_batches(int bins, Body body) {
     constexpr int kAtOnce = 5;
     int bin = 0;
+    EPICYCLE_ROLLED
     for (; bin + kAtOnce <= bins; bin += kAtOnce) body(bin, Batch<kAtOnce>{});
+    EPICYCLE_ROLLED
     for (; bin < bins; ++bin) body(bin, Batch<1>{});
   }
 

@@ -138,8 +138,13 @@ class OrthogonalFit {
   /// By the singular vectors of R, from one-sided Jacobi rotations.
   [[nodiscard]] EPICYCLE_INLINE Exact truncated(int size) const {
     constexpr int kMostSweeps = 30;
-    // Squared. The design's largest singular value is within a factor of two of √(1 + harmonics).
-    const double negligible = 1e-20 * (1 + size / 2.0);
+    // Directions under 1e-10 of the design's largest, whose square is about that of the columns'
+    // means.
+    double largest = 1;
+    for (int h = 0; !SeriesPlan(task_).by_band() && h < size / 2; ++h) {
+      largest += table_[h].re * table_[h].re + table_[h].im * table_[h].im;
+    }
+    const double negligible = 1e-20 * largest;
     double* u = copy();
     for (int i = 0; i < size * size; ++i) u[i] = r(i % size, i / size);
     bool moved = true;

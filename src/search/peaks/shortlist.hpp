@@ -114,40 +114,36 @@ class Shortlist {
     }
   }
 
-  /// Screens trials `begin` to `end` of a tile of `size`, which starts `first` trials into the
-  /// task. tile(i) gives an Estimate.
-  template <class Team, class Tile>
-  EPICYCLE_INLINE void screen(const Team& team, const Tile& tile, int first, int size, int begin,
-                              int end) const {
+  /// Screens a tile of `size` trials, which starts `first` trials into the task. tile(i) gives an
+  /// Estimate, and each(visit) calls visit(i) with this member's share of those that may reach the
+  /// floor.
+  template <class Team, class Tile, class Each>
+  EPICYCLE_INLINE void screen(const Team& team, const Tile& tile, int first, int size,
+                              const Each& each) const {
     const Screening& screening = task_.screening;
-    const bool maxima_only = screening.refine;
+    const bool any_trial = !screening.refine;
     float bar = floor();
     if (!screening.settled) {
       const float matters = screening.depth > 0 ? 1 : screening.keep;
       bool raised = false;
-      for (int i = begin + team.rank(); i < end; i += team.size()) {
+      each([&](int i) {
         const auto lower = tile(i).lower();
-        if (!(lower * matters > bar)) continue;
-        if (!maxima_only ||
+        if (!(lower * matters > bar)) return;
+        if (any_trial ||
             (i > 0 && i + 1 < size && lower > tile(i - 1).upper() && lower > tile(i + 1).upper())) {
           raised |= atomic_raise(slot_of(first + i), bit_cast<std::uint32_t>(rounded_down(lower)));
         }
-      }
+      });
       if (team_max(team, int{raised}) != 0) bar = larger(bar, raise_floor(team));
     }
-    for (int i = begin + team.rank(); i < end; i += team.size()) {
+    each([&](int i) {
       const auto upper = tile(i).upper();
-      if (!(rounded_up(upper) >= bar && upper > 0)) continue;
-      if (!maxima_only || ((i == 0 || upper >= tile(i - 1).lower()) &&
-                           (i + 1 == size || upper >= tile(i + 1).lower()))) {
-        if (screening.settled && rounded_up(upper) >= screening.bars.contender)
-          atomic_add(board_.contenders, 1);
-        const std::uint32_t place = atomic_add(board_.listed, 1);
-        if (place < task_.screening.room) {
-          candidates_[place] = {static_cast<std::uint32_t>(first + i), rounded_up(upper)};
-        }
+      if (!(rounded_up(upper) >= bar && upper > 0)) return;
+      if (any_trial || ((i == 0 || upper >= tile(i - 1).lower()) &&
+                        (i + 1 == size || upper >= tile(i + 1).lower()))) {
+        list({static_cast<std::uint32_t>(first + i), rounded_up(upper)});
       }
-    }
+    });
   }
 
   /// After the scan. `moments` has one entry for each of the task's parts.
@@ -187,6 +183,14 @@ class Shortlist {
   template <class T>
   EPICYCLE_INLINE static float rounded_down(T lower) {
     return static_cast<float>(lower) * (1 - kRounding<T>);
+  }
+
+  EPICYCLE_INLINE void list(const Candidate& candidate) const {
+    const Screening& screening = task_.screening;
+    if (screening.settled && candidate.upper >= screening.bars.contender)
+      atomic_add(board_.contenders, 1);
+    const std::uint32_t place = atomic_add(board_.listed, 1);
+    if (place < screening.room) candidates_[place] = candidate;
   }
 
   /// A peak hides whatever lies within 1/T of it, and refinement moves a trial by up to 1/(2T). So

@@ -60,7 +60,7 @@ EPICYCLE_INLINE bool sort_by_level(int size, const double* value, const Treatmen
   }
   for (int i = 0; i < size; ++i) places[i] = level_ends[places[i]]++;
   folding.level_ends = level_ends;
-  folding.stride = next + Folding::kBatch;
+  folding.stride = next;
   return true;
 }
 
@@ -137,7 +137,7 @@ class WordRounder {
 
 /// The most that prepare_folding() takes of its `arena`.
 EPICYCLE_INLINE std::size_t folding_bytes(int points, const Treatment& treatment) {
-  const std::size_t stride = points + (treatment.levels + 1) * Folding::kBatch;
+  const std::size_t stride = points + treatment.levels * Folding::kBatch;
   const std::size_t tables = treatment.levels + 2 * treatment.template_bins * kTemplates;
   return stride * ((1 + kTallies) * sizeof(double) + kTallies * sizeof(std::uint32_t)) +
          tables * sizeof(double) + Arena::kAlignment;

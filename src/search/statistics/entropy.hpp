@@ -33,14 +33,15 @@ EPICYCLE_INLINE auto conditional_entropy(const Histogram& histogram, const Stati
   V bin_sum{};
   histogram.template each_bin<kCounts, kCounts>(
       statistic.overlap, [&](int bin, const V& count, const V&) {
-        bin_sum += n_log_n(count * static_cast<T>(statistic.treatment.level_overlap));
+        bin_sum += n_log2_n(count * static_cast<T>(statistic.treatment.level_overlap));
         if constexpr (!Histogram::kPacked) {
           for (int level = 0; statistic.needs_joint_histogram() && level < levels; ++level) {
-            cell_sum += n_log_n(overlapped_cell(histogram.joint(), statistic, bin, level));
+            cell_sum += n_log2_n(overlapped_cell(histogram.joint(), statistic, bin, level));
           }
         }
       });
-  const auto per_point = static_cast<T>(1 / overlapped_points(statistic, curve.size));
+  const auto per_point =
+      static_cast<T>(std::numbers::ln2 / overlapped_points(statistic, curve.size));
   const V score = static_cast<T>(curve.folding.level_entropy) - (bin_sum - cell_sum) * per_point;
   // The counts are exact. What rounds is two long sums, neither above the sum over bins.
   const T rounding =

@@ -18,11 +18,10 @@ struct Covariance {
   V ss;
   V cs;
 
-  /// Before any offset is fitted, from Σ w·e^2iφ in multiples of `unit`.
-  EPICYCLE_INLINE static Covariance from_double_phase(const Complex<V>& sum, Scalar<V> unit = 1) {
+  /// Before any offset is fitted, from Σ w·e^2iφ.
+  EPICYCLE_INLINE static Covariance from_double_phase(const Complex<V>& sum) {
     constexpr Scalar<V> kHalf = 0.5;
-    const Scalar<V> half_unit = kHalf * unit;
-    return {kHalf + half_unit * sum.re, kHalf - half_unit * sum.re, half_unit * sum.im};
+    return {kHalf + kHalf * sum.re, kHalf - kHalf * sum.re, kHalf * sum.im};
   }
 
   /// Fits one band's offset, given its Σ w·e^iφ.
@@ -61,14 +60,15 @@ EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covarianc
                                                   const Complex<V>& y, const V& epsilon) {
   using T = Scalar<V>;
   constexpr T kHalf = 0.5;
-  const V inverse = reciprocal(covariance.determinant());
+  const V determinant = covariance.determinant();
+  const V inverse = reciprocal(determinant);
   const V trace = covariance.cc + covariance.ss;
-  const V nearness = T{2.5} * epsilon * trace * inverse;
   const Complex<V> x = scaled(covariance.adjugate_times(y), inverse);
-  const V error = epsilon * (kHalf + T{4.5} * dot(x, x)) * (1 + 4 * nearness);
-  // One comparison, since GCC 12 takes AVX-512 masks apart to combine two. NaN fails it.
-  const auto sound = smaller(smaller(trace, kHalf - nearness), nearness) > T{0};
-  return {sound ? clamped(dot(x, y), 0, 1) : V{}, sound ? error : splat<V>(kInfinity)};
+  const V higher_orders = 1 + (10 * epsilon) * (trace * inverse);
+  const V error = (kHalf * epsilon + (T{4.5} * epsilon) * dot(x, x)) * higher_orders;
+  // One comparison, since GCC 12 takes AVX-512 masks apart to combine two.
+  const auto sound = smaller(determinant - (5 * epsilon) * trace, trace) > T{0};
+  return {saturated(dot(x, y)), sound ? error : splat<V>(kInfinity)};
 }
 
 /// The float64 power at one frequency. `Points` shares a curve's points out in whatever way suits

@@ -70,7 +70,7 @@ class ViterbiScore {
         close += counts[other];
       near_[cell(bin, level)] = close / larger(total, splat<V>(1));
       likelihood_[cell(bin, level)] =
-          (logarithm(counts[level] * per_point + kEmptyCell) + kRounder) - kRounder;
+          (binary_logarithm(counts[level] * per_point + kEmptyCell) + kRounder) - kRounder;
     }
     return smaller(total, splat<V>(1));
   }
