@@ -36,6 +36,8 @@ format:
 benchmark: .venv/ready
 	$(call install,[benchmark])
 	$(BIN)/python benchmarks/lomb_scargle.py
+	$(BIN)/python benchmarks/folding.py
+	$(BIN)/python benchmarks/engines.py docs/engines.png
 
 wheel: .venv/ready
 	$(BIN)/pip wheel --no-deps --wheel-dir dist .

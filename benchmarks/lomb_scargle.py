@@ -95,9 +95,8 @@ def threads() -> None:
         stars = ztf(64 * count)
         rate = len(stars.times) / seconds(search(stars, device="cpu", threads=count))[0]
         alone = alone or rate
-        print(
-            f"ztf, {count:2} threads: {rate:7,.0f} curves a second ({rate / alone / count:.0%} efficient)"
-        )
+        efficiency = rate / alone / count
+        print(f"ztf, {count:2} threads: {rate:7,.0f} curves a second ({efficiency:.0%} efficient)")
 
 
 def gpu() -> None:

@@ -68,7 +68,7 @@ class BlockFFT {
   /// Hides a value's origin from the compiler, which would otherwise hoist every power of a root
   /// out of the caller's loop and spill them.
   static __device__ __forceinline__ T opaque(T value) {
-    if constexpr (sizeof(T) == sizeof(float)) {
+    if constexpr (sizeof(T) == sizeof(float)) {  // NOLINT(bugprone-branch-clone): "f" or "d".
       asm volatile("" : "+f"(value));
     } else {
       asm volatile("" : "+d"(value));
@@ -83,12 +83,12 @@ class BlockFFT {
     const unsigned first = threadIdx.x / kStride * Done + threadIdx.x % kStride;
     __syncthreads();
 #pragma unroll
-    for (unsigned i = 0; i < ItemsPerThread; ++i) {
+    for (unsigned i = 0; i < unsigned{ItemsPerThread}; ++i) {
       exchange_[padded(first) + padded(i * kStride)] = items[i];
     }
     __syncthreads();
 #pragma unroll
-    for (unsigned i = 0; i < ItemsPerThread; ++i) {
+    for (unsigned i = 0; i < unsigned{ItemsPerThread}; ++i) {
       items[i] = exchange_[kThreads >= ItemsPerThread ? padded(threadIdx.x) + padded(i * kThreads)
                                                       : padded(threadIdx.x + i * kThreads)];
     }

@@ -74,8 +74,8 @@ def band_labels(bands: list[Any], lengths: NDArray[np.int64]) -> Any:
     if any(band is None for band in bands):
         raise ValueError("Curves: give bands for every curve or for none")
     parts = [
-        np.asanyarray(band) if np.ndim(band) else np.full(length, band)
-        for band, length in zip(bands, lengths, strict=True)
+        band if band.ndim else np.full(length, band)
+        for band, length in zip(map(np.asanyarray, bands), lengths.tolist(), strict=True)
     ]
     _check_lengths(np.array([part.size for part in parts], dtype=np.int64), lengths, "bands")
     filled = [part for part in parts if part.size]  # An empty list's dtype is float.
@@ -89,12 +89,21 @@ def band_codes(labels: Any) -> tuple[NDArray[np.int32], tuple[Any, ...]]:
     plain = np.asarray(labels)
     known = ~np.ma.getmaskarray(labels) if np.ma.isMaskedArray(labels) else slice(None)
     try:
-        names, inverse = np.unique(plain[known], return_inverse=True)
+        names, inverse = _distinct(plain[known])
     except TypeError as error:
         raise ValueError(f"Curves: bands must be all names or all numbers ({error})") from None
     codes = np.full(plain.shape, -1, dtype=np.int32)
     codes[known] = inverse
     return codes, tuple(names.tolist())
+
+
+def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """np.unique with its inverse, without the sort of every point that would rival a GPU search."""
+    if labels.dtype.kind == "i" and labels.size and 0 <= labels.min() <= labels.max() < labels.size:
+        present = np.bincount(labels.ravel()) > 0
+        return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1)[labels]
+    names = np.unique(labels)
+    return names, np.searchsorted(names, labels)
 
 
 def packed(array: Floats) -> Floats:

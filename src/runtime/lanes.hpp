@@ -47,6 +47,7 @@ template <class To, class From>
 EPICYCLE_INLINE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
+  // NOLINTNEXTLINE(bugprone-undefined-memory-manipulation): CUDA's __half2 is plain bits too.
   memcpy(&to, &from, sizeof to);
   return to;
 }

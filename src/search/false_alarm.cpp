@@ -90,7 +90,7 @@ std::vector<double> convert(const char* caller, Wanted wanted, const Curves& cur
                             std::span<const double> given, const Method& method,
                             const Frequencies& frequencies, Options options,
                             const FalseAlarm& how) {
-  const std::int64_t each = curves.size() > 0 ? std::ssize(given) / curves.size() : 0;
+  const std::int64_t each = std::ssize(given) / std::max<std::int64_t>(curves.size(), 1);
   require(each * curves.size() == std::ssize(given), caller, ": ", given.size(),
           " values cannot be shared among ", curves.size(), " curves");
   for (const double value : given) {

@@ -11,6 +11,7 @@ namespace {
 
 /// Bounds the memory of a chunk whose curves are long and whose grid is short.
 constexpr std::int64_t kMostChunkPoints = 1 << 19;
+constexpr std::int64_t kRememberedLengths = 2048;
 
 struct Span {
   std::int64_t begin;
@@ -18,14 +19,13 @@ struct Span {
   double seconds;
 };
 
-double estimated_seconds(const Setup& setup, const Curves& curves, std::int64_t index,
-                         Precision precision) {
+double estimated_seconds(const Setup& setup, int points, const Axis& axis, Precision precision) {
   const Machine& machine = setup.backend().machine();
   Task task = setup.blank_task();
-  task.curve.size = static_cast<int>(curves.offsets[index + 1] - curves.offsets[index]);
+  task.curve.size = points;
   task.curve.band_count = 1;
   task.curve.effective_points = task.curve.size;
-  task.axis = setup.trials().outline(curves, index);
+  task.axis = axis;
   task.curve.baseline = 1 / task.axis.step;
   task.count = static_cast<int>(std::min<std::int64_t>(task.axis.size, kLongestTask));
   const auto derivatives = static_cast<double>(setup.options().period_derivatives.size());
@@ -52,6 +52,22 @@ bool repeats_times(const Curves& curves, std::int64_t index) {
 }
 
 std::vector<Span> spans_of(const Setup& setup, const Curves& curves, Precision precision) {
+  // This loop runs before any thread starts, so curves of one length on one grid are costed once.
+  struct Costed {
+    int points = -1;
+    Axis axis{};
+    double seconds = 0;
+  };
+  std::vector<Costed> recent(std::min(curves.size(), kRememberedLengths));
+  const auto seconds_of = [&](std::int64_t i) {
+    const auto points = static_cast<int>(curves.offsets[i + 1] - curves.offsets[i]);
+    const Axis axis = setup.trials().outline(curves, i);
+    Costed& known = recent[points % recent.size()];
+    if (known.points != points || known.axis.size != axis.size || known.axis.step != axis.step) {
+      known = {points, axis, estimated_seconds(setup, points, axis, precision)};
+    }
+    return known.seconds;
+  };
   std::vector<Span> spans;
   for (std::int64_t i = 0; i < curves.size(); ++i) {
     const auto full = [&](const Span& span) {
@@ -61,7 +77,7 @@ std::vector<Span> spans_of(const Setup& setup, const Curves& curves, Precision p
     };
     if (spans.empty() || full(spans.back())) spans.push_back({i, i, 0});
     spans.back().end = i + 1;
-    spans.back().seconds += estimated_seconds(setup, curves, i, precision);
+    spans.back().seconds += seconds_of(i);
   }
   return spans;
 }
@@ -145,7 +161,7 @@ void visit_rows(const Setup& setup, const Curves& curves,
                 const std::function<void(const Row&)>& visit) {
   std::mutex mutex;
   run_job(setup, curves, Precision::float32, {}, [&](Chunk& chunk, Worker& /*worker*/) {
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     for (const Row& row : chunk.rows) visit(row);
   });
 }

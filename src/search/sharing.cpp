@@ -27,6 +27,7 @@ auto scan_of(const Task& task) {
 /// Sorts by scan_of(), moving each large Task only once.
 void sort_by_scan(std::span<Task> tasks) {
   std::vector<std::pair<decltype(scan_of(tasks[0])), std::size_t>> order;
+  order.reserve(tasks.size());
   for (std::size_t i = 0; i < tasks.size(); ++i) order.emplace_back(scan_of(tasks[i]), i);
   std::ranges::sort(order);
   const auto alike = [](const auto& a, const auto& b) { return a.first == b.first; };

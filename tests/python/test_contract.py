@@ -211,7 +211,7 @@ def test_every_device_agrees_with_the_direct_engine(target):
     grid = ep.Grid(0.01, 1 / 900, 30_000)
     found = ep.search(curves, "ls", grid, device=target)
     expected = ep.search(curves, "ls", grid, device="cpu", engine="direct")
-    # After the first, a short curve's peak that is narrower than the margin may be seen by one only.
+    # After the first, a short curve's peak narrower than the margin may be seen by one only.
     promised = (found.points >= 50)[:, None] | (np.arange(5) == 0)
     assert_allclose(found.frequency[promised], expected.frequency[promised], rtol=0, atol=1e-8)
     assert_allclose(found.score[promised], expected.score[promised], rtol=0, atol=1e-11)

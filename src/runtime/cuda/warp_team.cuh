@@ -29,7 +29,7 @@ class WarpTeam {
   template <class T, class Combine>
   __device__ __forceinline__ T reduce(T value, Combine combine) const {
     struct Words {
-      unsigned word[sizeof(T) / sizeof(unsigned)];
+      unsigned word[sizeof(T) / sizeof(unsigned)];  // NOLINT(bugprone-sizeof-expression)
     };
     for (int distance = size_ / 2; distance > 0; distance /= 2) {
       auto other = bit_cast<Words>(value);

@@ -6,6 +6,8 @@
 // ±, so the four real products for one give the trials on both sides.
 #include <cuda_fp16.h>
 
+#include <numbers>
+
 #include "search/cuda/sinks.cuh"
 #include "search/phase.hpp"
 
@@ -18,12 +20,11 @@ constexpr int kOffsetGroups = kRowTrials / 2 / 8;  // A product takes 8 offsets.
 constexpr int kStep = 16;  // ...over this many points, for the real and imaginary parts of 8 rows.
 static_assert(kWindingTrials == 8 * kRowTrials);
 
-enum Sums { kValues, kWeights, kDoubled, kSums };
+enum Sums : std::uint8_t { kValues, kWeights, kDoubled, kSums };
 
 /// Half precision rounds a centre's phasor by 2^-11 of its size, and each part of an offset's by
-/// 2^-12.
-/// The rest allows for weights in its subnormal range, and for the phasors and sums in float32.
-constexpr float kSumError = 0x1p-11F + 1.4143F * 0x1p-12F + 4e-5F;
+/// 2^-12. The rest allows for weights in its subnormal range, and for float32 phasors and sums.
+constexpr float kSumError = 0x1p-11F + std::numbers::sqrt2_v<float> * 0x1p-12F + 4e-5F;
 
 /// A point, with its phases in 32 bits from the block's first row.
 struct alignas(16) RowPoint {
@@ -70,6 +71,7 @@ __device__ std::uint32_t pack(float low, float high) {
 }
 
 /// product += left × right, for 16 × 16 by 16 × 8, in the PTX ISA's fragment layouts.
+// NOLINTBEGIN(misc-unused-parameters): they are unused only where there is no such instruction.
 __device__ void multiply(float (&product)[4], const std::uint32_t (&left)[4], std::uint32_t right0,
                          std::uint32_t right1) {
 #if __CUDA_ARCH__ >= 800
@@ -81,6 +83,7 @@ __device__ void multiply(float (&product)[4], const std::uint32_t (&left)[4], st
   __trap();  // most_winding_points() keeps the planner away.
 #endif
 }
+// NOLINTEND(misc-unused-parameters)
 
 /// In a fragment, a thread has one of 8 rows or offsets, and a quarter of what goes with it.
 __device__ int fragment_line() { return threadIdx.x % kWarp / 4; }

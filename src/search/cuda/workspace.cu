@@ -48,7 +48,7 @@ std::unique_ptr<Workspace> create(int device) {
 
 Workspace::Lease Workspace::lease(int device) {
   {
-    const std::lock_guard lock(shelf().mutex);
+    const std::scoped_lock lock(shelf().mutex);
     auto& idle = shelf().idle;
     // The last one returned is the likeliest to be large enough already.
     const auto found = std::find_if(idle.rbegin(), idle.rend(),
@@ -64,7 +64,7 @@ Workspace::Lease Workspace::lease(int device) {
 
 void Workspace::Return::operator()(Workspace* workspace) const {
   cudaStreamSynchronize(workspace->stream);  // An exception can leave work in flight.
-  const std::lock_guard lock(shelf().mutex);
+  const std::scoped_lock lock(shelf().mutex);
   shelf().idle.push_back(workspace);
 }
 
