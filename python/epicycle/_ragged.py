@@ -82,7 +82,8 @@ def band_labels(bands: list[Any], lengths: NDArray[np.int64]) -> Any:
     if not filled:
         return None
     masked = any(isinstance(part, np.ma.MaskedArray) for part in filled)
-    return np.ma.concatenate(filled) if masked else np.concatenate(filled)
+    join: Callable[..., Any] = np.ma.concatenate if masked else np.concatenate
+    return join(filled)
 
 
 def band_codes(labels: Any) -> tuple[NDArray[np.int32], tuple[Any, ...]]:

@@ -117,14 +117,14 @@ EPICYCLE_INLINE V reciprocal(const V& x) {
   return splat<V>(1) / x;
 }
 
-/// 1 / √x, to a unit or two of rounding.
+/// 1 / √x for a normal x > 0, to a unit or two of rounding.
 template <class V>
 EPICYCLE_INLINE V reciprocal_root(const V& x) {
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(V) == sizeof(float)) return rsqrtf(x);
   return rsqrt(x);
 #else
-  return splat<V>(1) / square_root(x);
+  return square_root(x) * reciprocal(x);  // Neither waits for the other.
 #endif
 }
 

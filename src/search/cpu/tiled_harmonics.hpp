@@ -12,9 +12,9 @@ class TiledHarmonicsEngine {
   explicit TiledHarmonicsEngine(const Task* task)
       : task_(*task),
         series_(*task),
-        grids_(*task, 1),
+        grids_(*task, series_.table_size()),
         ramps_(task->curve.size),
-        tables_(std::int64_t{grids_.length()} * series_.table_size()),
+        table_(series_.table_size()),
         workspace_(periods::model_cells(task->statistic)),
         rows_(grids_.length()) {}
 
@@ -25,10 +25,10 @@ class TiledHarmonicsEngine {
     for (int i = 0; i < series_.count(); ++i) {
       const periods::Series series = series_[i];
       for (int harmonic = 1; harmonic <= series.harmonics; ++harmonic) {
-        grids_.clear(0, harmonic);
-        spread(series, harmonic, first + block.length / 2 - origin_);
-        grids_.transform(0, harmonic);
-        tabulate(series.first + harmonic - 1);
+        const int entry = series.first + harmonic - 1;
+        grids_.clear(entry, harmonic);
+        spread(series, harmonic, first + block.length / 2 - origin_, grids_[entry]);
+        grids_.transform(entry, harmonic);
       }
     }
     periods::with_fixed_terms(task_.statistic, [&](auto terms) { solve<terms>(); });
@@ -50,7 +50,8 @@ class TiledHarmonicsEngine {
   }
 
   /// The first lane's tile is centred `distance` trials from the ramps' origin.
-  void spread(const periods::Series& series, int harmonic, std::int64_t distance) const {
+  void spread(const periods::Series& series, int harmonic, std::int64_t distance,
+              Cell* grid) const {
     const double* factors = series.factors(task_.curve);
     for (int begin = series.begin; begin < series.end; begin += kPhasorsAhead) {
       Cell strengths[kPhasorsAhead];
@@ -66,35 +67,30 @@ class TiledHarmonicsEngine {
                               static_cast<T>(magnitude));
         grids_.place(taps[i], ramp.step, harmonic);
       }
-      for (int i = 0; i < group; ++i) taps[i].spread(strengths[i], grids_[0]);
-    }
-  }
-
-  void tabulate(int entry) const {
-    const Cell* const grid = grids_[0];
-    const auto* const modes = grids_.modes();
-    const std::int64_t size = series_.table_size();
-    for (int i = 0, length = grids_.length(); i < length; ++i) {
-      tables_[i * size + entry] = scaled(grid[modes[i].slot], modes[i].deconvolution);
+      for (int i = 0; i < group; ++i) taps[i].spread(strengths[i], grid);
     }
   }
 
   template <int Terms>
   [[gnu::flatten]] void solve() const {
-    const std::int64_t size = series_.table_size();
+    const int size = series_.table_size();
+    Cell* const table = table_.data();
     for (int i = 0; i < grids_.length(); ++i) {
-      const auto& mode = grids_.modes()[i];
-      const Cell* const table = &tables_[i * size];
-      rows_[mode.index] = periods::harmonic_estimate<Terms>(task_, table, workspace_.data(),
-                                                            grids_.error(mode.deconvolution));
+      const auto mode = grids_.modes()[i];
+      for (int entry = 0; entry < size; ++entry) {
+        table[entry] = scaled(grids_[entry][mode.slot], mode.deconvolution);
+      }
+      const auto [score, error] = periods::harmonic_estimate<Terms>(
+          task_, table, workspace_.data(), grids_.error(mode.deconvolution));
+      rows_[mode.index] = {score, error};
     }
   }
 
   const Task& task_;
   periods::SeriesPlan series_;
-  LaneGrids<T> grids_;
+  LaneGrids<T> grids_;  ///< One for each entry of the table.
   Scratch<periods::PhaseRamp> ramps_;
-  Scratch<Cell> tables_;  ///< By mode, then sum.
+  Scratch<Cell> table_;
   Scratch<V> workspace_;
   Scratch<Estimate<V>> rows_;
   int origin_ = -1;

@@ -41,7 +41,7 @@ class HarmonicModel {
   using Sums = HarmonicSums<V, Table>;
 
  public:
-  using Equations = NormalEquations<V, Cells>;
+  using Equations = NormalEquations<V, Cells, 2 * Terms>;
 
   EPICYCLE_INLINE HarmonicModel(const Task& task, const Table& table, Cells cells, const V& epsilon)
       : task_(task), plan_(task), table_(table), cells_(cells), epsilon_(epsilon) {}
@@ -67,8 +67,7 @@ class HarmonicModel {
     if (plan_.by_band() && (variance == 0 || fits_exactly(task_, band)))
       return {splat<V>(variance), V{}};
     Equations equations = assemble(band);
-    EPICYCLE_DEVICE_UNROLL
-    for (int i = 0; i < columns(); ++i) equations.factor_row(i);
+    each_column(columns(), [&](int i) { equations.factor_row(i); });
     return at_most(bounded(equations, columns(), weight, variance), variance);
   }
 
@@ -78,12 +77,11 @@ class HarmonicModel {
     const Equations equations(cells_, columns());
     const Sums weights{table_, plan_.weights_at(band), shares_of(band).weight};
     const Sums values{table_, plan_.values_at(band), 0};
-    EPICYCLE_DEVICE_UNROLL
-    for (int i = 0; i < columns(); ++i) {
+    each_column(columns(), [&](int i) {
       equations.right(i) = values.with_column(i + 1);
-      EPICYCLE_DEVICE_UNROLL
-      for (int j = 0; j <= i; ++j) equations.matrix(i, j) = weights.between_columns(i + 1, j + 1);
-    }
+      each_column(i + 1,
+                  [&](int j) { equations.matrix(i, j) = weights.between_columns(i + 1, j + 1); });
+    });
     const int end = !task_.statistic.fit_mean ? 0 : plan_.by_band() ? band + 1 : curve.band_count;
     EPICYCLE_ROLLED
     for (int offset = band; offset < end; ++offset) {
@@ -113,6 +111,11 @@ class HarmonicModel {
     return 2 * (Terms > 0 ? Terms : task_.statistic.terms);
   }
 
+  template <class Body>
+  EPICYCLE_INLINE static void each_column(int count, Body body) {
+    each_index<2 * Terms>(0, count, body);
+  }
+
   [[nodiscard]] EPICYCLE_INLINE Shares shares_of(int band) const {
     if (!plan_.by_band()) return {1, 1};
     return {static_cast<T>(task_.curve.bands[band].weight),
@@ -127,12 +130,10 @@ class HarmonicModel {
 
   EPICYCLE_INLINE void project_out(const Equations& equations, int first, T inverse_weight) const {
     const Sums sums{table_, first, 0};
-    EPICYCLE_DEVICE_UNROLL
-    for (int i = 0; i < columns(); ++i) {
+    each_column(columns(), [&](int i) {
       const V mean = sums.with_column(i + 1) * inverse_weight;
-      EPICYCLE_DEVICE_UNROLL
-      for (int j = 0; j <= i; ++j) equations.matrix(i, j) -= mean * sums.with_column(j + 1);
-    }
+      each_column(i + 1, [&](int j) { equations.matrix(i, j) -= mean * sums.with_column(j + 1); });
+    });
   }
 
   [[nodiscard]] EPICYCLE_INLINE Estimate<V> best_order() const {

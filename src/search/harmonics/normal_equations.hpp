@@ -18,7 +18,10 @@ struct HarmonicSums {
   Scalar<V> total;
 
   [[nodiscard]] EPICYCLE_INLINE Complex<V> at(int h) const {
-    return h == 0 ? Complex<V>{splat<V>(total), V{}} : Complex<V>(table[first + h - 1]);
+    if (h == 0) return {splat<V>(total), V{}};
+    // By parts: GCC copies a whole pair of vectors in halves, and the loads that follow stall.
+    const Complex<V>& sum = table[first + h - 1];
+    return {sum.re, sum.im};
   }
 
   [[nodiscard]] EPICYCLE_INLINE V with_column(int column) const {
@@ -41,9 +44,23 @@ struct HarmonicSums {
   EPICYCLE_INLINE static bool is_sine(int column) { return column > 0 && column % 2 == 0; }
 };
 
+/// Calls body(i) for i in [begin, end). If `Size` is not 0 the range lies within [0, Size), and the
+/// loop is written out: GCC leaves triangular loops rolled, and their matrix in memory.
+template <int Size, class Body>
+EPICYCLE_INLINE void each_index(int begin, int end, Body body) {
+  if constexpr (Size == 0) {
+    for (int i = begin; i < end; ++i) body(i);
+  } else {
+    EPICYCLE_UNROLL
+    for (int i = 0; i < Size; ++i) {
+      if (i >= begin && i < end) body(i);
+    }
+  }
+}
+
 /// Solves M x = b by Cholesky, a row at a time, so that each leading part is a smaller model's fit.
-/// `Cells` is anything that indexes to a V&.
-template <class V, class Cells>
+/// `Cells` is anything that indexes to a V&. `Size` is the number of unknowns if it is fixed, or 0.
+template <class V, class Cells, int Size = 0>
 class NormalEquations {
   using T = Scalar<V>;
 
@@ -63,14 +80,12 @@ class NormalEquations {
 
   /// Takes the first `count` unknowns out of row i, once their own rows are factored.
   EPICYCLE_INLINE void eliminate(int i, int count) const {
-    EPICYCLE_DEVICE_UNROLL
-    for (int j = 0; j < count; ++j) {
+    each_index<Size>(0, count, [&](int j) {
       V entry = matrix(i, j);
-      EPICYCLE_DEVICE_UNROLL
-      for (int k = 0; k < j; ++k) entry -= matrix(i, k) * matrix(j, k);
+      each_index<Size>(0, j, [&](int k) { entry -= matrix(i, k) * matrix(j, k); });
       matrix(i, j) = entry *= matrix(j, j);
       right(i) -= entry * right(j);
-    }
+    });
   }
 
   /// Rows are factored in order. One that depends on those before it is left out of the fit.
@@ -78,8 +93,7 @@ class NormalEquations {
     eliminate(i, i);
     V pivot = matrix(i, i);
     const V least = larger(pivot * (32 * std::numeric_limits<T>::epsilon()), splat<V>(1e-30));
-    EPICYCLE_DEVICE_UNROLL
-    for (int k = 0; k < i; ++k) pivot -= matrix(i, k) * matrix(i, k);
+    each_index<Size>(0, i, [&](int k) { pivot -= matrix(i, k) * matrix(i, k); });
     const V scale = pivot > least ? reciprocal_root(pivot) : V{};
     inverse_trace_ += pivot > least ? V{} : splat<V>(kInfinity);
     matrix(i, i) = inverse(i, i) = scale;
@@ -88,17 +102,15 @@ class NormalEquations {
 
     // This row of L⁻¹ extends the solution, and the trace of M⁻¹.
     solution(i) = V{};
-    EPICYCLE_DEVICE_UNROLL
-    for (int j = 0; j <= i; ++j) {
+    each_index<Size>(0, i + 1, [&](int j) {
       if (j < i) {
         V entry{};
-        EPICYCLE_DEVICE_UNROLL
-        for (int k = j; k < i; ++k) entry -= matrix(i, k) * inverse(k, j);
+        each_index<Size>(j, i, [&](int k) { entry -= matrix(i, k) * inverse(k, j); });
         inverse(i, j) = entry * scale;
       }
       inverse_trace_ += inverse(i, j) * inverse(i, j);
       solution(j) += inverse(i, j) * projection;
-    }
+    });
   }
 
   /// bᵀM⁻¹b for the first `rows` rows, all factored, and a bound on its error.
@@ -109,8 +121,7 @@ class NormalEquations {
   [[nodiscard]] EPICYCLE_INLINE Estimate<V> estimate(int rows, const V& weight_error,
                                                      const V& value_error) const {
     V length{};
-    EPICYCLE_DEVICE_UNROLL
-    for (int i = 0; i < rows; ++i) length += larger(solution(i), -solution(i));
+    each_index<Size>(0, rows, [&](int i) { length += larger(solution(i), -solution(i)); });
     const V looseness = static_cast<T>(rows) * inverse_trace_;
     const V nearness = 3 * weight_error * looseness;
     const V error = (length * (2 * value_error + 3 * weight_error * length) +
