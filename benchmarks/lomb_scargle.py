@@ -119,6 +119,10 @@ def gpu() -> None:
     taken = seconds(search(simulate.survey(1, 425, 425)), repeats=200)[0]
     print(f"one curve of 425 points: {taken * 1e3:.3f} ms")
     gpu_arrays(stars.curves())
+    longest = simulate.survey(1, 10**6, 10**6)
+    for device in ("auto", "cuda"):
+        job = search(longest, grid=ep.Grid(ZTF_GRID.start, ZTF_GRID.step, 10**8), device=device)
+        print(f"a million points, 1e8 trials, on {device}: {seconds(job, repeats=1)[0]:.3g} s")
 
 
 def gpu_arrays(host: ep.Curves) -> None:

@@ -199,6 +199,8 @@ Peaks no_peaks(std::int64_t curves, int peaks) {
 }
 
 std::vector<Peaks> find_peaks(const Setup& setup, const Curves& curves, const Progress& progress) {
+  if (const auto cpu = quicker_on_cpu(setup, curves, Precision::float32))
+    return find_peaks(*cpu, curves, progress);
   std::vector<Peaks> results(setup.statistics().size());
   for (Peaks& result : results) result = no_peaks(curves.size(), setup.options().peaks);
   run_job(setup, curves, Precision::float32, progress, [&](Chunk& chunk, Worker& worker) {

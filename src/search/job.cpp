@@ -11,6 +11,8 @@ namespace {
 
 /// Bounds the memory of a chunk whose curves are long and whose grid is short.
 constexpr std::int64_t kMostChunkPoints = 1 << 19;
+/// Up to here a GPU always wins, so ordinary batches are not costed twice.
+constexpr std::int64_t kLongCurve = 1 << 15;
 constexpr std::int64_t kRememberedLengths = 2048;
 
 struct Span {
@@ -82,6 +84,17 @@ std::vector<Span> spans_of(const Setup& setup, const Curves& curves, Precision p
   return spans;
 }
 
+double seconds_in(std::span<const Span> spans) {
+  double total = 0;
+  for (const Span& span : spans) total += span.seconds;
+  return total;
+}
+
+int threads_for(const Setup& setup) {
+  const int asked = setup.options().execution.threads;
+  return std::min(asked > 0 ? asked : host_threads(), setup.backend().machine().most_threads);
+}
+
 /// With no more points than this, some trial fits them all, and that is no period.
 bool overfitted(const Statistic& statistic, const Sampling& sampling) {
   if (statistic.kind == Statistic::Kind::multi_harmonic)
@@ -132,6 +145,21 @@ Chunk prepare_chunk(const Setup& setup, const Curves& curves, const Span& span, 
 
 }  // namespace
 
+std::optional<Setup> quicker_on_cpu(const Setup& setup, const Curves& curves, Precision precision) {
+  if (!setup.may_leave_gpu() || curves.gpu != kHost || setup.options().engine == Engine::winding)
+    return std::nullopt;
+  validate(curves, setup.caller());
+  const auto too_long = [](std::int64_t begin, std::int64_t end) {
+    return end - begin > kLongCurve;
+  };
+  if (std::ranges::adjacent_find(curves.offsets, too_long) == curves.offsets.end())
+    return std::nullopt;
+  Setup cpu = setup.on_cpu();
+  const double on_cpu = seconds_in(spans_of(cpu, curves, precision)) / threads_for(cpu);
+  if (on_cpu < seconds_in(spans_of(setup, curves, precision))) return cpu;
+  return std::nullopt;
+}
+
 void run_job(const Setup& setup, const Curves& curves, Precision precision,
              const Progress& progress, const std::function<void(Chunk&, Worker&)>& process) {
   validate(curves, setup.caller());
@@ -144,11 +172,7 @@ void run_job(const Setup& setup, const Curves& curves, Precision precision,
   const Execution& execution = setup.options().execution;
   const Backend& backend = setup.backend();
   if (curves.gpu != kHost) backend.wait_for(execution.stream);
-  const int threads = execution.threads > 0 ? execution.threads : host_threads();
-  double total = 0;
-  for (const Span& span : spans) total += span.seconds;
-  Crew crew(std::min(threads, backend.machine().most_threads),
-            progress ? progress : execution.progress, total);
+  Crew crew(threads_for(setup), progress ? progress : execution.progress, seconds_in(spans));
   crew.for_each(std::ssize(spans), [&](std::int64_t i) {
     const auto worker = backend.worker(crew);
     Chunk chunk = prepare_chunk(setup, curves, spans[i], precision, *worker);

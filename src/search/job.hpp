@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "search/setup.hpp"
@@ -24,6 +25,10 @@ struct Chunk {
   std::vector<Task>
       tasks;  ///< Task::index is the row's, and a row's tasks cover its trials in order.
 };
+
+/// For device "auto": the setup on the CPU, if the cost model expects that to beat the GPU. A GPU's
+/// tiles cannot grow with a curve, so very long curves are spread far more often there.
+std::optional<Setup> quicker_on_cpu(const Setup& setup, const Curves& curves, Precision precision);
 
 /// Calls `process` once for each chunk, on several threads. Throws first if the curves are wrong.
 void run_job(const Setup& setup, const Curves& curves, Precision precision,

@@ -46,7 +46,11 @@ void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t tri
   require(size % row_size == 0 && size / row_size == curves.size(),
           "periodogram: the output needs ", curves.size(), " rows of ", row_size,
           " values, but has ", size, " in all");
-  if (spectrum.on_gpu) setup.backend().wait_for(setup.options().execution.stream);
+  if (spectrum.on_gpu) {
+    setup.backend().wait_for(setup.options().execution.stream);
+  } else if (const auto cpu = quicker_on_cpu(setup, curves, spectrum.precision)) {
+    return fill_periodogram(*cpu, curves, trials, out, progress);
+  }
 
   run_job(setup, curves, spectrum.precision, progress, [&](Chunk& chunk, Worker& worker) {
     for (const Row& row : chunk.rows) {

@@ -32,14 +32,15 @@ Setup::Setup(const char* caller, std::span<const Method> methods, const Frequenc
       purpose_(purpose),
       options_(std::move(options)),
       statistics_(statistics_of(methods)),
-      trials_(frequencies, options_.masks,
-              purpose == Purpose::peaks ? Trials::Order::sorted : Trials::Order::as_given) {
+      trials_(std::make_shared<Trials>(
+          frequencies, options_.masks,
+          purpose == Purpose::peaks ? Trials::Order::sorted : Trials::Order::as_given)) {
   validate(options_, caller);
   require(!methods.empty(), caller, ": give at least one method");
   require((options_.engine != Engine::nufft && options_.engine != Engine::winding) ||
-              trials_.list().empty(),
+              trials_->list().empty(),
           caller, ": the nufft and winding engines need evenly spaced frequencies");
-  require(purpose == Purpose::spectrum || !trials_.curves(), caller,
+  require(purpose == Purpose::spectrum || !trials_->curves(), caller,
           ": a list of frequencies for each curve is for periodograms only");
   if (options_.period_derivatives.empty()) options_.period_derivatives.push_back(0);
   for (const Statistic& statistic : statistics_) {
@@ -47,9 +48,19 @@ Setup::Setup(const char* caller, std::span<const Method> methods, const Frequenc
       treatments_.push_back(statistic.treatment);
   }
   Device& device = options_.execution.device;
+  const bool automatic = device.kind == Device::Kind::automatic;
   device = device.resolved();
+  may_leave_gpu_ = automatic && device.kind == Device::Kind::cuda;
   backend_ =
-      device.kind == Device::Kind::cuda ? cuda_backend(device.index, trials_) : cpu_backend();
+      device.kind == Device::Kind::cuda ? cuda_backend(device.index, *trials_) : cpu_backend();
+}
+
+Setup Setup::on_cpu() const {
+  Setup moved = *this;
+  moved.options_.execution.device = {Device::Kind::cpu};
+  moved.backend_ = cpu_backend();
+  moved.may_leave_gpu_ = false;
+  return moved;
 }
 
 Task Setup::blank_task() const {
@@ -81,7 +92,7 @@ void Setup::plan(Task& task, Precision precision) const {
 
 Recipe Setup::recipe() const {
   return {treatments_.data(), static_cast<int>(treatments_.size()), options_.thin,
-          options_.use_errors, trials_.follows_spacing()};
+          options_.use_errors, trials_->follows_spacing()};
 }
 
 void Setup::require_reach(int gpu, const char* what) const {

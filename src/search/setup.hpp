@@ -18,6 +18,10 @@ class Setup {
   Setup(const char* caller, std::span<const Method> methods, const Frequencies& frequencies,
         Options options, Purpose purpose);
 
+  /// Whether a GPU was taken for "auto", so that the CPU may stand in where it is quicker.
+  [[nodiscard]] bool may_leave_gpu() const { return may_leave_gpu_; }
+  [[nodiscard]] Setup on_cpu() const;
+
   /// What a curve's tasks have in common, whatever the curve and the statistic.
   [[nodiscard]] Task blank_task() const;
 
@@ -33,7 +37,7 @@ class Setup {
   /// With the device resolved, and at least one period derivative.
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] std::span<const Statistic> statistics() const { return statistics_; }
-  [[nodiscard]] const Trials& trials() const { return trials_; }
+  [[nodiscard]] const Trials& trials() const { return *trials_; }
   [[nodiscard]] const Backend& backend() const { return *backend_; }
 
   /// Throws unless the memory of `gpu`, or the host's, is within this device's reach.
@@ -45,8 +49,9 @@ class Setup {
   Options options_;
   std::vector<Statistic> statistics_;
   std::vector<Treatment> treatments_;  ///< The distinct ones.
-  Trials trials_;
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<const Trials> trials_;
+  std::shared_ptr<const Backend> backend_;
+  bool may_leave_gpu_ = false;
 };
 
 /// The options, with "auto" for the device meaning the one that holds the curves, if any does.

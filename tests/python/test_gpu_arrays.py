@@ -107,3 +107,18 @@ def test_a_batch_larger_than_the_free_memory():
     ballast = cupy.cuda.Memory(cupy.cuda.runtime.memGetInfo()[0] - 2**30)
     assert_array_equal(ep.periodogram(curves, "ls", grid)[-1], expected[0])  # 1.4 GB
     del ballast
+
+
+@pytest.mark.parametrize(("points", "expected"), [(400_000, "cpu"), (400, "cuda")])
+def test_auto_leaves_the_gpu_only_for_very_long_curves(points, expected):
+    curves = simulate.survey(1, points, points).curves()
+    grid = ep.Grid(0.001, 1 / 6000, 2_000_000)
+    auto, cpu, cuda = (
+        ep.periodogram(curves, "ls", grid, device=device, threads=32)
+        for device in ("auto", "cpu", "cuda")
+    )
+    assert_allclose(cpu, cuda, atol=2e-9)
+    assert (cpu != cuda).any()  # The last bits tell the devices apart.
+    assert_array_equal(auto, cpu if expected == "cpu" else cuda)
+    found = [ep.search(curves, "ls", grid, device=d, threads=32) for d in ("auto", expected)]
+    assert_array_equal(found[0].score, found[1].score)
