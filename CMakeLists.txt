@@ -34,6 +34,9 @@ add_library(epicycle STATIC
   src/fft/lane_plan.cpp
   src/nufft/kernel.cpp
   src/nufft/tile.cpp
+  src/search/cleaning/barycentre.cpp
+  src/search/cleaning/errors.cpp
+  src/search/cleaning/outliers.cpp
   src/search/cpu/backend.cpp
   src/search/curves.cpp
   src/search/false_alarm.cpp

@@ -1,6 +1,7 @@
 // The whole host API. Device code includes epicycle/block_fft.cuh.
 #pragma once
 
+#include "epicycle/cleaning.hpp"
 #include "epicycle/false_alarm.hpp"
 #include "epicycle/fourier.hpp"
 #include "epicycle/scope.hpp"

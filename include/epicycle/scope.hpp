@@ -25,6 +25,11 @@ struct ScopePeaks {
   Peaks aov;
 };
 
+/// The baseline that the grid would follow, or 0 if no curve can be searched. To search a field in
+/// several batches, fix Scope::baseline at the longest of theirs.
+double scope_baseline(const Curves& curves, const Scope& scope = {},
+                      const Execution& execution = {});
+
 ScopePeaks search_like_scope(const Curves& curves, const Scope& scope = {},
                              const Execution& execution = {});
 

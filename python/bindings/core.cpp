@@ -148,6 +148,10 @@ void bind_functions(nb::module_& m) {
                                with_progress(options, progress));
           }));
         });
+  m.def("scope_baseline", [](const HeldCurves& held, const Scope& scope, const Options& options) {
+    const nb::gil_scoped_release unlocked;
+    return scope_baseline(held.curves, scope, options.execution);
+  });
   m.def(
       "search_like_scope",
       [](const HeldCurves& held, const Scope& scope, const Options& options, nb::handle report) {
@@ -160,6 +164,32 @@ void bind_functions(nb::module_& m) {
         return nb::make_tuple(to_tuple(found.grid), results);
       },
       "curves"_a, "scope"_a, "options"_a, "progress"_a.none());
+}
+
+void bind_cleaning(nb::module_& m) {
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  m.def("gross_outliers", [](const HeldCurves& held, bool magnitudes) {
+    return to_numpy(watched(nb::none(), [&](const Progress& /*progress*/) {
+      return gross_outliers(held.curves, magnitudes ? Scale::magnitudes : Scale::linear);
+    }));
+  });
+  m.def(
+      "supply_missing_errors",
+      [](const HeldCurves& held, const Flat<double>& errors) {
+        supply_missing_errors(held.curves, {errors.data(), errors.size()});
+      },
+      "curves"_a, "errors"_a.noconvert(), unlocked);
+  m.def(
+      "add_light_travel_time",
+      [](const HeldCurves& held, const Input<double>& ra, const Input<double>& dec, double first,
+         double step, const nb::ndarray<const double, nb::shape<-1, 6>, nb::c_contig>& states,
+         const Flat<double>& times) {
+        const auto* rows = reinterpret_cast<const std::array<double, 6>*>(states.data());
+        add_light_travel_time(held.curves, view(ra), view(dec),
+                              {first, step, {rows, states.shape(0)}}, {times.data(), times.size()});
+      },
+      "curves"_a, "ra"_a, "dec"_a, "first"_a, "step"_a, "states"_a, "times"_a.noconvert(),
+      unlocked);
 }
 
 }  // namespace
@@ -181,4 +211,5 @@ NB_MODULE(_core, m) {
   bind_devices(m);
   bind_plan(m);
   bind_functions(m);
+  bind_cleaning(m);
 }

@@ -20,9 +20,12 @@ from epicycle._methods import (
 from epicycle._options import Options
 from epicycle._peaks import Peaks
 from epicycle._plan import Plan
-from epicycle._reading import ReadError, read
+from epicycle._plots import contact_sheet, plot
+from epicycle._reading import ReadError, ReadOptions, read
 from epicycle._scope import Scope
 from epicycle._search import periodogram, search
+from epicycle._survey import RunReport, search_files
+from epicycle._survey.partition import search_partition
 from epicycle._system import system_info
 
 __all__ = [
@@ -43,16 +46,22 @@ __all__ = [
     "Peaks",
     "Plan",
     "ReadError",
+    "ReadOptions",
+    "RunReport",
     "Scope",
     "Viterbi",
     "Window",
     "__version__",
     "automatic_grid",
+    "contact_sheet",
     "false_alarm_level",
     "false_alarm_probability",
     "fourier_fit",
     "periodogram",
+    "plot",
     "read",
     "search",
+    "search_files",
+    "search_partition",
     "system_info",
 ]

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from epicycle import _core, _gpu, _ragged
 from epicycle._convert import Floats, days, numbers
-from epicycle._reading.columns import Columns, choose
+from epicycle._reading import ReadOptions, curves_in
+from epicycle._tables import stacked
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Curves:
@@ -21,8 +27,8 @@ class Curves:
     A search drops those that are masked, not finite, or have an error that is not positive.
 
     Times that carry a unit, and dates, are converted to days; errors to the unit of their values.
-    Arrays on a GPU stay there; their bands are integers. An Astropy table or TimeSeries may stand
-    alone: see `from_table`.
+    Arrays on a GPU stay there; their bands are integers. A table may stand alone: see
+    `from_table`.
     """
 
     offsets: NDArray[np.int64]
@@ -34,6 +40,10 @@ class Curves:
     """Each point's index into `band_names`, or -1 where its band is masked."""
     band_names: tuple[Any, ...]
     ids: NDArray[Any]
+    info: Any = None
+    """From a reader, an Arrow table with a row for each curve, which results then carry."""
+    magnitudes: bool | None = None
+    """Whether larger values are fainter, if a reader could tell."""
 
     def __init__(
         self,
@@ -104,22 +114,12 @@ class Curves:
         return curves
 
     @classmethod
-    def from_table(cls, table: Any, **columns: str) -> Curves:
-        """Curves from an Astropy table or TimeSeries with a row for each point.
+    def from_table(cls, table: Any, **options: Unpack[ReadOptions]) -> Curves:
+        """Curves from a pandas, nested-pandas, Arrow or Astropy table, as `read` takes a file.
 
-        Columns are found as `read` finds them, or named by `time`, `value`, `error`, `band`, `id`.
+        A row may hold one point, or lists of them.
         """
-        if not hasattr(table, "colnames"):
-            raise TypeError(
-                f"Curves needs times and values, or an Astropy table, not a {type(table).__name__}"
-            )
-        chosen = choose(table.colnames, Columns(**columns), header=True)
-        offsets, ids = [0, len(table)], None
-        if chosen.id is not None and len(set(table[chosen.id])) < len(table):
-            groups = table.group_by(chosen.id)
-            table, offsets, ids = groups, groups.groups.indices, groups.groups.keys[chosen.id]
-        time, value, error, band = (None if name is None else table[name] for name in chosen[:4])
-        return cls.from_offsets(offsets, time, value, error, band, ids)
+        return curves_in(table, options)
 
     def _adopt_from_gpu(
         self, times: Any, values: Any, errors: Any, bands: Any, ids: ArrayLike | None
@@ -201,11 +201,14 @@ class Curves:
 
     def __getitem__(self, which: int | slice | ArrayLike) -> Curves:
         """The curves at an index, a slice, an array of indices or a boolean mask."""
+        if isinstance(which, slice) and which.step is None:
+            begin, end, _ = which.indices(len(self))
+            offsets = self.offsets[begin : max(begin, end) + 1]
+            return self._subset(
+                offsets - offsets[0], slice(offsets[0], offsets[-1]), np.arange(begin, end)
+            )
         chosen = np.atleast_1d(np.arange(len(self))[which])  # type: ignore[index]
-        lengths = self.lengths[chosen]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        points = np.repeat(self.offsets[chosen] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return self._subset(offsets, points, self.ids[chosen])
+        return self._subset(*self._points_of(chosen), chosen)
 
     def __repr__(self) -> str:
         bands = f", bands {', '.join(map(str, self.band_names))}" if self.band_names else ""
@@ -220,14 +223,82 @@ class Curves:
         if self.band is None:
             raise ValueError("these curves have no bands")
         points = np.flatnonzero(np.isin(self.band, [self.band_names.index(n) for n in names]))
-        return self._subset(np.searchsorted(points, self.offsets), points, self.ids)
+        return self._subset(np.searchsorted(points, self.offsets), points)
 
-    def _subset(self, offsets: ArrayLike, points: NDArray[Any], ids: NDArray[Any]) -> Curves:
-        error = None if self.error is None else self.error[points]
-        subset = Curves.from_offsets(offsets, self.time[points], self.value[points], error, ids=ids)
-        if self.band is not None:
-            subset.band, subset.band_names = self.band[points], self.band_names
+    def _without(self, unwanted: NDArray[np.bool_]) -> Curves:
+        if not unwanted.any():
+            return self
+        return self._subset(
+            self.offsets - np.searchsorted(np.flatnonzero(unwanted), self.offsets), ~unwanted
+        )
+
+    def _points_of(self, chosen: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The offsets that these curves have end to end, and where each of their points is now."""
+        lengths = self.lengths[chosen]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        return offsets, np.repeat(self.offsets[chosen] - offsets[:-1], lengths) + np.arange(
+            offsets[-1]
+        )
+
+    def _subset(
+        self, offsets: ArrayLike, points: Any, chosen: NDArray[Any] | None = None
+    ) -> Curves:
+        subset = copy.copy(self)
+        for name in ("time", "value", "error", "band"):
+            column = getattr(self, name)
+            setattr(subset, name, None if column is None else column[points])
+        subset.offsets = np.asarray(offsets, np.int64)
+        if chosen is not None:
+            subset.ids = self.ids[chosen]
+            subset.info = None if self.info is None else self.info.take(chosen)
         return subset
+
+    def _merged(self, star: NDArray[Any], ids: NDArray[Any]) -> tuple[Curves, NDArray[Any]]:
+        """One curve from all those with each index into `ids`, and where its points came from."""
+        offsets, points = self._points_of(np.argsort(star, kind="stable"))
+        ends = np.cumsum(np.bincount(star, minlength=len(ids)))
+        merged = self._subset(offsets[np.concatenate([[0], ends])], points)
+        merged.ids, merged.info = ids, None
+        return merged._with_errors_supplied(), points
+
+    def _with_errors_supplied(self) -> Curves:
+        """So that a curve or a band is not lost only because others have errors and it has none."""
+        supplied = copy.copy(self)
+        if self.error is not None:
+            supplied.error = self.error.copy()
+            _core.supply_missing_errors(self._to_core(), supplied.error)
+        return supplied
+
+    @staticmethod
+    def _concatenated(parts: Sequence[Curves]) -> Curves:
+        """End to end, with the bands of them all."""
+        parts = [part[:] for part in parts]
+        alike = len({part.ids.dtype for part in parts}) == 1
+        whole = Curves.from_offsets(
+            np.concatenate([[0], np.cumsum(np.concatenate([part.lengths for part in parts]))]),
+            np.concatenate([part.time for part in parts]),
+            np.concatenate([part.value for part in parts]),
+            ids=np.concatenate([part.ids if alike else part.ids.astype(str) for part in parts]),
+        )
+        if any(part.error is not None for part in parts):
+            whole.error = np.concatenate(
+                [np.full(len(p.time), np.nan) if p.error is None else p.error for p in parts]
+            )
+        if any(part.band is not None for part in parts):
+            named = [part.band_names if part.band is not None else ("",) for part in parts]
+            whole.band_names = tuple(dict.fromkeys(name for names in named for name in names))
+            codes = [np.array([whole.band_names.index(n) for n in own], np.int32) for own in named]
+            whole.band = np.concatenate(
+                [
+                    code[np.zeros(len(p.time), int) if p.band is None else p.band]
+                    for p, code in zip(parts, codes, strict=True)
+                ]
+            )
+        if all(part.info is not None for part in parts):
+            whole.info = stacked([part.info for part in parts])
+        scales = {part.magnitudes for part in parts}
+        whole.magnitudes = scales.pop() if len(scales) == 1 else None
+        return whole
 
     def _to_core(self) -> _core.Curves:
         if isinstance(self.value, np.ndarray):

@@ -12,6 +12,7 @@ from epicycle import _core
 from epicycle._convert import Floats
 from epicycle._curves import Curves
 from epicycle._methods import Method
+from epicycle._tables import beside
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -62,6 +63,8 @@ class Peaks:
     """Per curve: how many points were used."""
     dropped: NDArray[np.int64]
     """Per curve: how many were unusable, or were thinned out."""
+    info: Any = None
+    """The curves' own: an Arrow table with their files, coordinates and time systems, or None."""
 
     @property
     def period(self) -> Floats:
@@ -80,25 +83,30 @@ class Peaks:
         """A row for each peak. A curve without peaks gets one row, for its status."""
         import pyarrow as pa
 
-        listed = ~np.isnan(self.frequency)
-        listed[:, 0] = True
-        curve, rank = np.nonzero(listed)
+        curve, rank = self._rows()
         try:
             ids = pa.array(self.ids)
         except (pa.ArrowException, OverflowError):
             ids = pa.array([str(name) for name in self.ids])
-        return pa.table(
+        table = pa.table(
             {
                 "id": ids.take(curve),
                 "method": pa.repeat(self.method.name, len(curve)),
                 "rank": (rank + 1).astype(np.int32),
-                "period": self.period[listed],
-                **{name: getattr(self, name)[listed] for name in _PER_PEAK},
+                "period": self.period[curve, rank],
+                **{name: getattr(self, name)[curve, rank] for name in _PER_PEAK},
                 "epoch": self.epoch[curve],
                 "points": self.points[curve],
                 "status": pa.array(self.status, pa.string()).take(curve),
             }
         )
+        return table if self.info is None else beside(table, self.info.take(curve))
+
+    def _rows(self) -> tuple[NDArray[np.intp], ...]:
+        """The curve and the rank, from 0, of each row of `to_arrow`."""
+        listed = ~np.isnan(self.frequency)
+        listed[:, 0] = True
+        return np.nonzero(listed)
 
 
 def peaks_from(
@@ -108,6 +116,7 @@ def peaks_from(
         method=method,
         grid=grid,
         ids=curves.ids,
+        info=curves.info,
         epoch=columns["epoch"],
         status=STATUSES[columns["status"]],
         points=columns["points"],

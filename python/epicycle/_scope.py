@@ -47,14 +47,23 @@ def preset_of(preset: str | Scope) -> Scope:
     return preset if isinstance(preset, Scope) else PRESETS[preset]
 
 
+def baseline_of(curves: Curves, scope: Scope) -> float:
+    """The one that the grid would follow, or 0 if no curve can be searched."""
+    options = _options.to_core({}, "cpu")
+    return _core.scope_baseline(curves._to_core(), _settings_of(scope), options)
+
+
+def _settings_of(scope: Scope) -> _core.Scope:
+    return _core.Scope(scope.max_frequency, scope.thin, scope.baseline)
+
+
 def search_like_scope(
     curves: Curves, preset: str | Scope, options: _options.Options, progress: bool | Report
 ) -> list[Peaks]:
     curves, scope = curves_of(curves), preset_of(preset)
-    settings = _core.Scope(scope.max_frequency, scope.thin, scope.baseline)
     with reporter(progress) as report:
         grid, found = _core.search_like_scope(
-            curves._to_core(), settings, _options.for_curves(options, curves), report
+            curves._to_core(), _settings_of(scope), _options.for_curves(options, curves), report
         )
     methods = [scope, LombScargle(fit_mean=False), ConditionalEntropy(20, 10), AOV(20)]
     return [

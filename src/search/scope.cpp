@@ -23,14 +23,16 @@ constexpr Mask kMasks[] = {
     {0.005, 0.006},   {0.03, 0.04},        {0.32, 0.34},      {0.48, 0.52},      {0.95, 1.05},
     {1.95, 2.05},     {2.95, 3.05},        {3.95, 4.05}};
 
-double longest_baseline(const Curves& curves, const Options& options) {
-  const Method any = Window{};
-  double longest = 0;
-  visit_rows(Setup("scope", {&any, 1}, Grid{0, 1, 1}, options, Setup::Purpose::spectrum), curves,
-             [&](const Row& row) {
-               if (row.status == Status::ok) longest = std::max(longest, row.sampling.baseline);
-             });
-  return longest;
+Options options_for(const Curves& curves, const Scope& scope, const Execution& execution) {
+  Options options;
+  options.peaks = kPooledFromEach;
+  options.masks.assign(std::begin(kMasks), std::end(kMasks));
+  options.thin = scope.thin;
+  options.use_errors = false;
+  options.min_points = kFewestPoints;
+  options.refine = false;
+  options.execution = execution;
+  return near_to(curves, options);
 }
 
 Grid grid_for(double baseline, double max_frequency) {
@@ -86,21 +88,24 @@ Peaks choose(const Curves& curves, std::span<const Peaks> nominators, const Peak
 
 }  // namespace
 
+double scope_baseline(const Curves& curves, const Scope& scope, const Execution& execution) {
+  const Method any = Window{};
+  const Options options = options_for(curves, scope, execution);
+  double longest = 0;
+  visit_rows(Setup("scope", {&any, 1}, Grid{0, 1, 1}, options, Setup::Purpose::spectrum), curves,
+             [&](const Row& row) {
+               if (row.status == Status::ok) longest = std::max(longest, row.sampling.baseline);
+             });
+  return longest;
+}
+
 ScopePeaks search_like_scope(const Curves& curves, const Scope& scope, const Execution& execution) {
   require(!scope.baseline || *scope.baseline > 0, "scope: the baseline must be positive, not ",
           scope.baseline.value_or(0));
-  Options options;
-  options.peaks = kPooledFromEach;
-  options.masks.assign(std::begin(kMasks), std::end(kMasks));
-  options.thin = scope.thin;
-  options.use_errors = false;
-  options.min_points = kFewestPoints;
-  options.refine = false;
-  options.execution = execution;
-  options = near_to(curves, options);
-
-  const Grid grid = grid_for(scope.baseline ? *scope.baseline : longest_baseline(curves, options),
-                             scope.max_frequency);
+  const Options options = options_for(curves, scope, execution);
+  const double baseline =
+      scope.baseline ? *scope.baseline : scope_baseline(curves, scope, execution);
+  const Grid grid = grid_for(baseline, scope.max_frequency);
   const Method methods[] = {LombScargle{.fit_mean = false}, ConditionalEntropy{kBins, 10},
                             AOV{kBins}};
   const std::vector<Peaks> found = search(curves, methods, grid, options);

@@ -54,7 +54,7 @@ def test_a_time_series_with_masked_quantities():
     expected = ep.search(ep.Curves(T[~hidden], Y[~hidden], DY[~hidden]))
     assert_allclose(found.period, expected.period, rtol=1e-8)
     assert_allclose(found.amplitude, expected.amplitude, rtol=1e-6)
-    assert_array_equal(ep.Curves(series).value, np.where(hidden, np.nan, Y))
+    assert_array_equal(ep.Curves(series).value, Y[~hidden])
 
 
 def test_a_table_of_several_stars_and_unusual_names():
@@ -64,5 +64,5 @@ def test_a_table_of_several_stars_and_unusual_names():
     with pytest.raises(ValueError, match="no column has a usual name for the time"):
         ep.Curves(table)
     curves = ep.Curves.from_table(table, time="when")
-    assert (curves.ids.tolist(), curves.band_names) == ([3, 7], ("g", "r"))
-    assert_allclose(curves.time, np.r_[T[1::2], T[::2]])
+    assert (curves.ids.tolist(), curves.band_names) == ([7, 3], ("g", "r"))
+    assert_allclose(curves.time, np.r_[T[::2], T[1::2]])

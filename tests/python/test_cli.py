@@ -1,17 +1,11 @@
 import csv
 import io
-import subprocess
-import sys
 
 import epicycle as ep
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-
-
-def run(*arguments):
-    command = [sys.executable, "-m", "epicycle", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+from support import run
 
 
 def rows_of(text):
@@ -78,7 +72,11 @@ def test_an_unreadable_file_does_not_cost_the_others(field, tmp_path):
         (["--min-period", 1e-12], "the limit is 2^40"),
         (["--device", "cuda:99"], "unavailable"),
         (["--time", "when"], "no column 'when'"),
-        (["-o", "out.xlsx"], "-o takes"),
+        (["-o", "out.xlsx"], "the output is a .csv or .parquet file"),
+        (["--shard", "0/2"], "need a folder"),
+        (["--shard", "3/2", "-o", "out/"], "a shard is I/N"),
+        (["--plot", "out.gif"], "a plot is a .png or .pdf"),
+        (["--ra", "400", "--dec", "0"], "not a valid ra"),
         (["-o", "no/such/folder/out.csv"], "not a folder"),
     ],
 )
@@ -119,16 +117,16 @@ def test_several_methods_with_parameters_masks_and_a_fourier_fit(field):
             "search", field, *arguments, "--peaks", 1, "--pdot", 0, "--pdot", 1e-4, "-o", "-"
         ).stdout
     )
-    assert [row["method"] for row in rows[::3]] == [
+    assert [row["method"] for row in rows[:3]] == [
         "aov:bins=8,overlap=2",
         "aov",
         "ls:normalization=log",
     ]
     assert not any(2.6 <= float(row["frequency"]) <= 2.8 for row in rows)
-    assert float(rows[7]["fourier_amplitude_1"]) == pytest.approx(1)
+    assert float(rows[5]["fourier_amplitude_1"]) == pytest.approx(1)
 
 
 def test_the_scope_preset(field):
     rows = rows_of(run("search", field, "--preset", "scope", "-o", "-").stdout)
-    assert [row["method"] for row in rows[::3]] == ["scope", "ls", "ce", "aov"]
+    assert [row["method"] for row in rows[:4]] == ["scope", "ls", "ce", "aov"]
     assert float(rows[0]["period"]) == pytest.approx(0.37, rel=1e-3)

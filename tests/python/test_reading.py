@@ -67,9 +67,9 @@ def test_forms_of_one_table(read, text):
 
 @pytest.mark.parametrize("cell", ["", "NaN", "null", "N/A", "--", ">14.2", "#DIV/0!"])
 @pytest.mark.parametrize("row", [0, 1])
-def test_a_missing_measurement_is_nan(read, cell, row):
+def test_a_missing_measurement_is_dropped(read, cell, row):
     curves = read(table().replace(ROWS[row][1], cell))
-    assert np.isnan(curves.value).tolist() == [row == 0, row == 1, False]
+    assert curves.value.tolist() == [float(ROWS[1 - row][1]), -0.125]
 
 
 @pytest.mark.parametrize(
@@ -129,5 +129,5 @@ def test_long_format_parquet(tmp_path):
     pq.write_table(pa.table(columns), tmp_path / "field.pq", row_group_size=2)
     curves = ep.read(tmp_path / "field.pq")
     assert curves.ids.tolist() == [2**64 - 1, 5]
-    assert_array_equal(curves.value, [4, 6, np.nan])
-    assert [curves.band_names[code] for code in curves.band] == ["V", "I", "I"]
+    assert_array_equal(curves.value, [4, 6])
+    assert [curves.band_names[code] for code in curves.band] == ["V", "I"]

@@ -1,13 +1,16 @@
 """The `epicycle` command."""
 
 import io
+import signal
 import sys
+from importlib.abc import MetaPathFinder
 from typing import NoReturn
 
 import typer
 
 from epicycle import DeviceError, __version__, _core, system_info
-from epicycle._cli.output import printable
+from epicycle._cli.account import complain
+from epicycle._cli.plot import plot
 from epicycle._cli.search import search
 
 app = typer.Typer(
@@ -19,6 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(search)
+app.command()(plot)
 
 
 @app.command()
@@ -44,15 +48,34 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _top(
+    context: typer.Context,
     _version: bool = typer.Option(
         False, "--version", callback=_show_version, is_eager=True, help="Show the version."
     ),
 ) -> None:
-    pass
+    if context.invoked_subcommand != "info":
+        _keep_pandas_from_arrow()
+
+
+def _keep_pandas_from_arrow() -> None:
+    """pyarrow looks for pandas once, when it makes its first array. No command needs that, and the
+    import would be a third of the time that a small file takes."""
+    import pyarrow as pa
+
+    class NoPandas(MetaPathFinder):
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name == "pandas":
+                raise ImportError
+
+    sys.meta_path.insert(0, NoPandas())
+    try:
+        pa.array([0])
+    finally:
+        del sys.meta_path[0]
 
 
 def _fail(message: str) -> NoReturn:
-    print(f"epicycle: {printable(message)}", file=sys.stderr)
+    complain(message)
     sys.exit(1)
 
 
@@ -60,6 +83,8 @@ def main() -> None:
     """Runs the command. Whatever the user can put right ends in one line, not a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # A batch system's notice is heeded like Ctrl-C: the part in hand is saved.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         app(prog_name="epicycle")
     except (ValueError, DeviceError) as error:

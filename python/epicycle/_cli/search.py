@@ -1,202 +1,128 @@
 """`epicycle search`."""
 
-from __future__ import annotations
-
-import json
 import re
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import numpy as np
-from typer import Argument, Option
-
-import epicycle as ep
-from epicycle import _core
-from epicycle._cli import output
-from epicycle._methods import KINDS, method_of
-from epicycle._progress import Report, progress_bar
-from epicycle._reading import Columns
-from epicycle._scope import PRESETS, preset_of
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=text, show_default=False)
-
-
-def _column(role: str) -> Any:
-    return _option("COLUMN", f"The {role} column's name or number.", f"--{role}")
+from epicycle import _plots
+from epicycle._cli import options as shared
+from epicycle._cli.account import Account, complain
+from epicycle._cli.options import option
+from epicycle._cli.table import print_table
+from epicycle._progress import progress_bar
+from epicycle._reading.inputs import files_in
+from epicycle._scope import PRESETS
+from epicycle._survey import Arrangements, carry_out, is_folder
 
 
 def search(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="CSV, text or Parquet tables.")],
-    method: Annotated[
-        list[str] | None,
-        _option(
-            "NAME",
-            f"{', '.join(KINDS)}; with parameters as in aov:bins=20."
-            " Repeat for several. Default: ls.",
-        ),
-    ] = None,
-    min_period: Annotated[
-        float | None, _option("DAYS", "Default: half an hour, or as the cadence allows.")
-    ] = None,
-    max_period: Annotated[float | None, _option("DAYS", "Default: the baseline.")] = None,
-    oversampling: Annotated[
-        float | None, _option("N", "Trials per peak width. Default: 5.")
-    ] = None,
-    peaks: Annotated[
-        int | None, _option("K", "Peaks for each curve, up to 100. Default: 5.")
-    ] = None,
-    mask: Annotated[
-        list[str] | None, _option("LOW:HIGH", "Frequencies to leave out, per day. Repeatable.")
-    ] = None,
-    pdot: Annotated[
-        list[float] | None, _option("DP/DT", "A period derivative to try. Repeatable.")
-    ] = None,
-    thin: Annotated[
-        float | None, _option("DAYS", "Keep only points at least this far apart.")
-    ] = None,
-    significance: Annotated[str | None, _option("KIND", "mean (the default) or median.")] = None,
-    preset: Annotated[
-        str | None, _option("NAME", f"{' or '.join(PRESETS)}, in place of all the above.")
-    ] = None,
-    fourier: Annotated[
-        int | None, _option("N", "Add a fit of up to N harmonics at each first peak.")
-    ] = None,
-    device: Annotated[str, _option("D", "auto (the default), cpu, cuda or cuda:N.")] = "auto",
-    threads: Annotated[int | None, _option("N", "Default: every core.")] = None,
+    files: shared.Files,
     out: Annotated[
         str | None,
-        _option("OUT", "A .csv or .parquet file, or - for standard output.", "-o", "--output"),
+        option(
+            "OUT",
+            "A .csv or .parquet file, - for standard output, or FOLDER/ for a run that can resume.",
+            "-o",
+            "--output",
+        ),
     ] = None,
-    bands: Annotated[
-        str | None, _option("NAMES", "Keep only these bands, parted by commas.")
+    plot: Annotated[
+        Path | None, option("FILE", "Draw the star, or the most significant, in a .png or .pdf.")
     ] = None,
-    time: Annotated[str | None, _column("time")] = None,
-    value: Annotated[str | None, _column("value")] = None,
-    error: Annotated[str | None, _column("error")] = None,
-    band: Annotated[str | None, _column("band")] = None,
-    id_column: Annotated[str | None, _column("id")] = None,
+    method: shared.Methods = None,
+    min_period: shared.MinPeriod = None,
+    max_period: shared.MaxPeriod = None,
+    oversampling: shared.Oversampling = None,
+    mask: shared.Masks = None,
+    peaks: Annotated[int, option("K", "Peaks for each curve, up to 100. Default: 5.")] = 5,
+    pdot: Annotated[
+        list[float] | None, option("DP/DT", "A period derivative to try. Repeatable.")
+    ] = None,
+    thin: Annotated[
+        float | None, option("DAYS", "Keep only points at least this far apart.")
+    ] = None,
+    significance: Annotated[str | None, option("KIND", "mean (the default) or median.")] = None,
+    preset: Annotated[
+        str | None, option("NAME", f"{' or '.join(PRESETS)}, in place of the search options above.")
+    ] = None,
+    fourier: Annotated[
+        int | None, option("N", "Add a fit of up to N harmonics at each first peak.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, option("COLUMNS", "Columns for the results to carry, parted by commas.")
+    ] = None,
+    join: shared.Join = False,
+    bands: shared.Bands = None,
+    keep_flagged: shared.KeepFlagged = False,
+    keep_outliers: shared.KeepOutliers = False,
+    time: shared.TimeColumn = None,
+    value: shared.ValueColumn = None,
+    error: shared.ErrorColumn = None,
+    band: shared.BandColumn = None,
+    id_column: shared.IdColumn = None,
+    ra: shared.Ra = None,
+    dec: shared.Dec = None,
+    time_system: shared.TimeSystem = None,
+    device: shared.Device = "auto",
+    threads: Annotated[int | None, option("N", "Default: every core.")] = None,
+    part_size: Annotated[
+        int | None, option("N", "Curves in each part of a folder. Default: a minute's worth.")
+    ] = None,
+    shard: Annotated[
+        str | None, option("I/N", "Do only this share of the work, into a shared folder.")
+    ] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")] = None,
 ) -> None:
     """Find the best periods of every light curve in the files."""
-    limits = _given(min_period=min_period, max_period=max_period, oversampling=oversampling)
-    settings = _given(
-        # A comma starts another method, unless a parameter follows it.
-        method=method
-        and [method_of(m) for listed in method for m in re.split(r",(?!\s*\w+=)", listed)],
-        grid=ep.AutoGrid(**limits) if limits else None,
+    settings = shared.shared_settings(locals())
+
+    from epicycle._survey.recipe import Recipe
+    from epicycle._survey.results import writable
+    from epicycle._survey.run import Watcher
+
+    # Whatever can be wrong with the arguments is found before the work, not after it.
+    recipe = Recipe.of(
         peaks=peaks,
-        masks=mask and [_frequency_band(text) for text in mask],
+        preset=preset,
+        fourier=fourier,
         period_derivatives=pdot,
         thin=thin,
         significance=significance,
-        preset=preset and preset_of(preset),
+        keep=keep and [name for listed in keep for name in listed.split(",")],
+        **settings,
     )
-    work = _Work(settings, {"device": _core.resolve_device(device), "threads": threads}, fourier)
+    inputs, account = files_in(files), Account()
+    watcher = Watcher(searched=account.of_file, problem=complain)
+    if plot is not None:
+        from epicycle._plots.stored import Leaders, Origin
 
-    # Whatever can be wrong with the arguments is found before the work, not after it.
-    destination = output.destination(out, files)
-    work.on(ep.Curves([], []), lambda _: None)
-    for file in files:
-        file.stat()
+        if is_folder(out) and plot.resolve().is_relative_to(Path(str(out)).resolve()):
+            raise ValueError(f"{plot} would keep readers from opening {out}; save it elsewhere")
+        writable(_plots.picture_path(plot), inputs)
+        leaders = Leaders(_plots.SHEET_STARS)
+        watcher.results = leaders.consider
 
-    tables, failures = _search_files(
-        files, Columns(time, value, error, band, id_column), bands, work
-    )
-    if tables:
-        destination(
-            tables, json.dumps(settings | _given(bands=bands, fourier=fourier), default=repr)
+    how = Arrangements(out, part_size, _shard_in(shard), scheduler, device, threads)
+    with progress_bar("Searching") as watcher.progress:
+        run = carry_out(inputs, recipe, how, watcher, join=join)
+    account.of_run(run)
+    if run.table is not None:
+        print_table(run.table)
+    if plot is not None and run.curves + run.resumed:
+        if run.resumed:
+            leaders, _ = _plots.leaders_in(Path(str(out)), _plots.SHEET_STARS)
+        origin = Origin(recipe, join, Path())
+        _plots.draw(
+            leaders.stars(origin), origin, plot, "cpu" if scheduler else device.split(",")[0]
         )
-    if failures:
+    if run.problems:
         sys.exit(1)
 
 
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _frequency_band(text: str) -> tuple[float, float]:
-    try:
-        low, high = map(float, text.split(":"))
-    except ValueError:
-        raise ValueError(f"--mask takes two frequencies, as in 0.95:1.05, not {text!r}") from None
-    return low, high
-
-
-@dataclass
-class _Work:
-    settings: dict[str, Any]
-    execution: dict[str, Any]
-    fourier: int | None
-
-    def on(self, curves: ep.Curves, report: Report) -> tuple[list[ep.Peaks], list[pa.Table]]:
-        found = ep.search(curves, **self.settings, **self.execution, progress=report)
-        results = found if isinstance(found, list) else [found]
-        tables = [result.to_arrow() for result in results]
-        if self.fourier is not None:
-            thin = (
-                self.settings["preset"].thin
-                if "preset" in self.settings
-                else self.settings.get("thin", 0.0)
-            )
-            fits = (
-                ep.fourier_fit(curves, result, self.fourier, thin=thin, **self.execution)
-                for result in results
-            )
-            tables = [output.with_fit(table, fit) for table, fit in zip(tables, fits, strict=True)]
-        # Two settings of one method are told apart by their parameters.
-        if len({result.method.name for result in results}) < len(results):
-            tables = [
-                output.with_label(table, "method", str(result.method))
-                for table, result in zip(tables, results, strict=True)
-            ]
-        return results, tables
-
-
-def _search_files(
-    files: Sequence[Path], asked: Columns, bands: str | None, work: _Work
-) -> tuple[list[pa.Table], int]:
-    """The results, and how many files gave none. One bad file does not cost the others' results."""
-    from epicycle._reading.files import read_file
-
-    tables = []
-    failures = 0
-    with progress_bar("Searching") as report:
-
-        def report_file(number: int, done: float) -> None:
-            report((number + done) / len(files))
-
-        for number, file in enumerate(files):
-            try:
-                curves, columns = read_file(file, asked, bands.split(",") if bands else None)
-                results, found = work.on(curves, partial(report_file, number))
-            except ValueError as problem:
-                where = "" if isinstance(problem, ep.ReadError) else f"{file}: "
-                print(output.printable(f"epicycle: {where}{problem}"), file=sys.stderr)
-                failures += 1
-                continue
-            print(output.printable(_summary(file, columns, results[0])), file=sys.stderr)
-            tables += [
-                output.with_label(table, "file", output.printable(str(file))) for table in found
-            ]
-            report_file(number, 1)
-    return tables, failures
-
-
-def _summary(file: Path, columns: Columns, found: ep.Peaks) -> str:
-    taken = ", ".join(f"{role}={name}" for role, name in columns._asdict().items() if name)
-    parts = [f"{len(found):,} curve{'s' * (len(found) != 1)}", f"{found.points.sum():,} points"]
-    if found.dropped.any():
-        parts.append(f"{found.dropped.sum():,} dropped")
-    reasons, counts = np.unique(found.status[found.status != "ok"], return_counts=True)
-    parts += [
-        f"{count:,} without peaks ({why})" for why, count in zip(reasons, counts, strict=True)
-    ]
-    return f"{file}: {', '.join(parts)}; columns {taken}"
+def _shard_in(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if numbers := re.fullmatch(r"(\d+)/(\d+)", text):
+        return int(numbers[1]), int(numbers[2])
+    raise ValueError(f"--shard takes two numbers, as in 3/16, not {text!r}")

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 
 from epicycle._reading.columns import is_known
 from epicycle._reading.errors import ReadError
+from epicycle._reading.sheet import LINE, Notes, Sheet, distinct
 
 _SAMPLE_LINES = 200
+_BLOCK_BYTES = 4 << 20
 _SPACES = " "
 _COMMENT = r'^\s*"?(#|%|//)'
 _SPREADSHEET_ERROR = r'^\s*"?#(N/A|[A-Z/0]+[!?])'
@@ -24,58 +27,111 @@ _RULE = r"^[\s|+:=-]*[-=]{3}[\s|+:=-]*$"
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/eEdDTZ ]*")
 
 
-class TextTable(NamedTuple):
-    table: pa.Table
+class _Dialect(NamedTuple):
+    delimiter: str
+    names: list[str]
     header: bool
-    lines: NDArray[np.intp]
-    """Each row's line in the file, from 1."""
+    first_line: int
+    """Of the data, from 0."""
 
 
-def read_text(path: Path) -> TextTable:
+def decoded(content: bytes, offset: int = 0) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ReadError(
-            f"it is neither Parquet nor UTF-8 text (see byte {error.start}); save it as UTF-8"
+            f"it is neither a known format nor UTF-8 text (see byte {offset + error.start});"
+            " save it as UTF-8"
         ) from None
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+
+
+def text_sheet(content: bytes) -> Sheet:
+    lines = _lines_of(content)
+    dialect = _dialect_of(lines)
+    table = _rows_in(lines, dialect, 0)
+    if not dialect.header:
+        filled = [name for name in dialect.names if pc.any(pc.not_equal(table[name], "")).as_py()]
+        table = table.select([*filled, LINE])
+    return Sheet(table, Notes(dialect.header, lines[dialect.first_line].as_py()))
+
+
+class LongText(Sheet):
+    """Its blocks are runs of whole lines."""
+
+    on_disk = True
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+        self._starts = [(0, 0)]  # A block's first byte and line.
+        with path.open("rb") as file:
+            while block := file.read(_BLOCK_BYTES) + file.readline():
+                byte, line = self._starts[-1]
+                self._starts.append((byte + len(block), line + block.count(b"\n")))
+        self.blocks = len(self._starts) - 1
+        lines = self._lines_in(0)
+        self._dialect = _dialect_of(lines)
+        self.schema = pa.schema(dict.fromkeys(self._dialect.names, pa.string()))
+        self.notes = Notes(self._dialect.header, lines[self._dialect.first_line].as_py())
+
+    def read(self, block: int, names: Sequence[str]) -> Iterator[pa.Table]:
+        table = _rows_in(self._lines_in(block), self._dialect, self._starts[block][1])
+        yield table.select([*names, LINE])
+
+    def _lines_in(self, block: int) -> pa.Array:
+        (begin, _), (end, _) = self._starts[block : block + 2]
+        with self._path.open("rb") as file:
+            file.seek(begin)
+            return _lines_of(file.read(end - begin), begin)
+
+
+def _lines_of(content: bytes, offset: int = 0) -> pa.Array:
+    text = decoded(content, offset).replace("\r\n", "\n").replace("\r", "\n")
+    return pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+
+
+def _content_of(lines: pa.Array) -> NDArray[np.intp]:
     skipped = pc.match_substring_regex(lines, f"{_COMMENT}|{_BLANK}|{_RULE}")
-    skipped = pc.and_not(skipped, pc.match_substring_regex(lines, _SPREADSHEET_ERROR))
-    content = np.flatnonzero(~skipped.to_numpy(zero_copy_only=False))
+    if pc.any(skipped).as_py():
+        skipped = pc.and_not(skipped, pc.match_substring_regex(lines, _SPREADSHEET_ERROR))
+    return np.flatnonzero(~skipped.to_numpy(zero_copy_only=False))
+
+
+def _dialect_of(lines: pa.Array) -> _Dialect:
+    content = _content_of(lines)
     sample = lines.take(content[:_SAMPLE_LINES]).to_pylist()
     delimiter = _delimiter(sample)
     rows = [_cells(line, delimiter) for line in sample]
     start = _first_data_row(rows)
     width = len(rows[start])
 
-    # A header may be followed by a line of units, and is often written as a comment.
-    comments = reversed(lines[: content[start]].to_pylist())
-    uncommented = [_cells(re.sub(_COMMENT + "+", "", line), delimiter) for line in comments]
+    # A header may be followed by a line of units. It is often written as a comment, and then
+    # sometimes with spaces where the rows have commas.
+    comments = [re.sub(_COMMENT + "+", "", line) for line in lines[: content[start]].to_pylist()]
+    uncommented = [_cells(line, mark) for mark in (delimiter, _SPACES) for line in comments[::-1]]
     names = _header(rows[:start] + uncommented, rows[start - 1] if start else [], width)
-    body = content[start:]
-    if names is not None and not is_known(names[0]):
-        _refuse_hashed_rows(lines, delimiter, width)
-    numbered = [str(number) for number in range(1, len(names or rows[start]) + 1)]
-    table = _parse(lines.take(body), delimiter, numbered, body + 1)
-    if names is None:
-        filled = [n for n in numbered if pc.any(pc.not_equal(table[n], "")).as_py()]
-        return TextTable(table.select(filled), False, body + 1)
-    unique = [
-        f"{name} (column {number})" if names.count(name) > 1 or not name else name
-        for name, number in zip(names, numbered, strict=True)
-    ]
-    return TextTable(table.rename_columns(unique), True, body + 1)
+    numbered = [str(number) for number in range(1, width + 1)]
+    return _Dialect(delimiter, distinct(names or numbered), names is not None, int(content[start]))
 
 
-def _refuse_hashed_rows(lines: pa.Array, delimiter: str, width: int) -> None:
+def _rows_in(lines: pa.Array, dialect: _Dialect, first_line: int) -> pa.Table:
+    content = _content_of(lines)
+    body = content[content + first_line >= dialect.first_line]
+    if dialect.header and not is_known(dialect.names[0]):
+        _refuse_hashed_rows(lines, dialect, first_line)
+    numbers = body + first_line + 1
+    table = _parse(lines.take(body), dialect.delimiter, dialect.names, numbers)
+    return table.append_column(LINE, pa.array(numbers))
+
+
+def _refuse_hashed_rows(lines: pa.Array, dialect: _Dialect, first_line: int) -> None:
     """Where the first column holds names, '#12' may be a name as well as a comment."""
     for index in pc.indices_nonzero(
         pc.match_substring_regex(lines, r'^"?#[\w.+-]+[\s",;|]')
     ).to_pylist():
-        cells = _cells(lines[index].as_py(), delimiter)
-        if len(cells) == width and _numbers_in(cells) >= 2:
+        cells = _cells(lines[index].as_py(), dialect.delimiter)
+        if len(cells) == len(dialect.names) and _numbers_in(cells) >= 2:
             raise ReadError(
-                f"line {index + 1} could be a comment or a row for {cells[0]!r};"
+                f"line {first_line + index + 1} could be a comment or a row for {cells[0]!r};"
                 " put a space after the # to leave it out, or remove the # to keep it"
             )
 
@@ -141,6 +197,8 @@ def _names_two(cells: list[str]) -> bool:
 def _parse(
     lines: pa.Array, delimiter: str, names: list[str], numbers: NDArray[np.intp]
 ) -> pa.Table:
+    if len(lines) == 0:
+        return pa.schema(dict.fromkeys(names, pa.string())).empty_table()
     if delimiter == _SPACES:
         lines = pc.replace_substring_regex(lines, r"\s+#.*", "")
         lines = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines), r"\s+", _SPACES)

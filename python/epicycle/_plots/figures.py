@@ -1,0 +1,85 @@
+"""Whole figures: one star, and a sheet of many."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from epicycle._convert import Floats
+from epicycle._curves import Curves
+from epicycle._grids import GridLike
+from epicycle._methods import Method
+from epicycle._plots import panels
+from epicycle._tables import printable
+
+_DOTS_PER_INCH = 130
+_SHEET_COLUMNS = 4
+_LONGEST_NAME = 34
+
+
+class Star(NamedTuple):
+    """A curve, and what a search made of it."""
+
+    curve: Curves
+    periods: Floats
+    derivative: float = 0.0
+    significance: float = math.nan
+
+    @property
+    def name(self) -> str:
+        name = printable(str(self.curve.ids[0]))
+        return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+
+    @property
+    def verdict(self) -> str:
+        if not np.isfinite(self.periods[0]):
+            return "no period"
+        known = np.isfinite(self.significance)
+        return f"period {self.periods[0]:.7g}" + f", significance {self.significance:.0f}" * bool(
+            known
+        )
+
+
+def star_figure(star: Star, method: Method, grid: GridLike, options: dict[str, Any]) -> Figure:
+    figure = Figure((10, 6.4), _DOTS_PER_INCH, layout="constrained")
+    axes = figure.subplot_mosaic([["curve", "spectrum"], ["fold", "fold"]], height_ratios=(4, 5))
+    figure.suptitle(f"{star.name}: {star.verdict}", parse_math=False)
+    panels.draw_light_curve(axes["curve"], star.curve)
+    panels.draw_fold(axes["fold"], star.curve, star.periods[0], star.derivative)
+    if (
+        np.isfinite(star.periods[0])
+        and sum(len(band[1]) for band in panels.bands_of(star.curve)) > 3
+    ):
+        spectrum = panels.thinned_periodogram(star.curve, method, grid, options)
+        panels.draw_periodogram(axes["spectrum"], spectrum, method, star.periods)
+    return figure
+
+
+def sheet_figure(stars: Sequence[Star]) -> Figure:
+    columns = min(_SHEET_COLUMNS, len(stars))
+    rows = math.ceil(len(stars) / columns)
+    figure = Figure((3.2 * columns, 2.3 * rows), _DOTS_PER_INCH, layout="constrained")
+    for place, star in enumerate(stars, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        panels.draw_fold(axes, star.curve, star.periods[0], star.derivative, bars=False)
+        axes.set_title(f"{star.name}\n{star.verdict}", fontsize="small", parse_math=False)
+        axes.set(
+            xlabel="phase" if place > len(stars) - columns else "", ylabel="", xticks=(0, 1, 2)
+        )
+        axes.tick_params(labelsize="x-small")
+    return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    import warnings
+
+    from epicycle._survey.results import replacing
+
+    with replacing(path.resolve()) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The picture shows that itself.
+        figure.savefig(file, format=path.suffix[1:].lower())
