@@ -19,7 +19,7 @@ demo: .venv/ready
 test: .venv/ready
 	$(call install,[test],$(WITH_TESTS))
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=8
 
 lint: .venv/ready
 	$(call install,[lint],$(WITH_TESTS))
@@ -37,6 +37,7 @@ benchmark: .venv/ready
 	$(call install,[benchmark])
 	$(BIN)/python benchmarks/lomb_scargle.py
 	$(BIN)/python benchmarks/folding.py
+	$(BIN)/python benchmarks/survey.py 5000
 	$(BIN)/python benchmarks/engines.py docs/engines.png
 
 wheel: .venv/ready

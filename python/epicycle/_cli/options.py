@@ -54,9 +54,10 @@ ErrorColumn = Annotated[str | None, _column("error")]
 BandColumn = Annotated[str | None, _column("band")]
 IdColumn = Annotated[str | None, _column("id")]
 Ra = Annotated[
-    str | None, option("RA", "Degrees, hh:mm:ss or a column, to correct times to the barycentre.")
+    str | None,
+    option("RA", "Degrees, hh:mm:ss or a column, to correct times to the barycentre.", "--ra"),
 ]
-Dec = Annotated[str | None, option("DEC", "Degrees, dd:mm:ss or a column.")]
+Dec = Annotated[str | None, option("DEC", "Degrees, dd:mm:ss or a column.", "--dec")]
 TimeSystem = Annotated[
     str | None, option("SYSTEM", "What the times are, as in MJD or BJD_TDB-2457000.")
 ]

@@ -52,7 +52,8 @@ class Archive(NamedTuple):
     relative: bool = False
     """Each file has a flux scale of its own."""
     first_row: str = ""
-    """Recognises a file without a header, by a pattern for its name, a newline and first row..."""
+    """Recognises a file without a header, by a pattern for its name, a newline and its first
+    row with tabs..."""
     positions: tuple[str, ...] = ()
     """...and then these are its columns."""
 
@@ -148,7 +149,7 @@ ARCHIVES = (
         id="starname",
         flags=(Flag("validationflag", codes="T"),),
         usual_error=0.2,  # The scatter of visual estimates.
-        first_row=r"\n24\d{5}[\d.]*([\t,])<?-?[\d.]+:?\1[\d.]*\1[\d.]*\1[A-Z].*(\1.*){13}",
+        first_row=r"\n2[\d.,eE+]+\t<?-?\d[^\t]*(\t[\d.,eE+-]*){2}\t[A-Z][^\t]*(\t[^\t]*){13}",
         positions=tuple(_AAVSO_COLUMNS.split(",")),
     ),
     Archive(
@@ -163,7 +164,7 @@ ARCHIVES = (
     ),
     Archive(
         "OGLE",
-        first_row=r"(?i)^ogle.*\n\s*\d{3,7}\.\d+\s+\d+\.\d+\s+\d+\.\d+\s*$",
+        first_row=r"(?i)^ogle.*\n\d{3,7}[.,]\d+\t[^\t]+\t[^\t]+$",
         positions=("HJD", "mag", "error"),
         system=TimeSystem("H", "UTC", 2450000.0),
     ),

@@ -138,6 +138,11 @@ def to_labels(column: Column) -> Column:
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
+def is_blank(column: Column) -> bool:
+    # The first rows nearly always settle it.
+    return all(to_labels(part).null_count == len(part) for part in (column[:10], column))
+
+
 def to_codes(column: Column, name: str, locate: Locate) -> tuple[NDArray[np.int32], pa.Array]:
     """Each row's index into the distinct labels, and those labels in order of appearance."""
     if pa.types.is_nested(column.type):

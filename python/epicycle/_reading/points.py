@@ -161,7 +161,7 @@ def _series(rows: Rows, series: Measured, layout: Layout) -> tuple[Curves, NDArr
     curves = Curves.from_offsets(points.offsets, time, value, error, ids=rows.ids)
     if series.band is not None:
         curves.band, curves.band_names = np.zeros(len(time), np.int32), (series.band,)
-    elif layout.band is not None and len(time) > 0:
+    elif layout.band is not None and not cells.is_blank(_values_of(rows.table[layout.band])):
         codes, labels = points.codes(layout.band)
         names = sorted(labels)
         place = np.array([names.index(label) for label in labels], np.int32)

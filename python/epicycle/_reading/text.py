@@ -34,6 +34,9 @@ class _Dialect(NamedTuple):
     first_line: int
     """Of the data, from 0."""
 
+    def notes(self, lines: pa.Array) -> Notes:
+        return Notes(self.header, "\t".join(_cells(lines[self.first_line].as_py(), self.delimiter)))
+
 
 def decoded(content: bytes, offset: int = 0) -> str:
     try:
@@ -52,7 +55,7 @@ def text_sheet(content: bytes) -> Sheet:
     if not dialect.header:
         filled = [name for name in dialect.names if pc.any(pc.not_equal(table[name], "")).as_py()]
         table = table.select([*filled, LINE])
-    return Sheet(table, Notes(dialect.header, lines[dialect.first_line].as_py()))
+    return Sheet(table, dialect.notes(lines))
 
 
 class LongText(Sheet):
@@ -71,7 +74,7 @@ class LongText(Sheet):
         lines = self._lines_in(0)
         self._dialect = _dialect_of(lines)
         self.schema = pa.schema(dict.fromkeys(self._dialect.names, pa.string()))
-        self.notes = Notes(self._dialect.header, lines[self._dialect.first_line].as_py())
+        self.notes = self._dialect.notes(lines)
 
     def read(self, block: int, names: Sequence[str]) -> Iterator[pa.Table]:
         table = _rows_in(self._lines_in(block), self._dialect, self._starts[block][1])
