@@ -21,19 +21,28 @@ find_package(Threads REQUIRED)
 # How every source of the project is compiled, the tests' included.
 add_library(epicycle_internal INTERFACE)
 target_include_directories(epicycle_internal INTERFACE include src)
+target_compile_definitions(epicycle_internal INTERFACE EPICYCLE_WITH_CUDA=$<BOOL:${EPICYCLE_WITH_CUDA}>)
 target_compile_options(epicycle_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;$<$<BOOL:${EPICYCLE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${EPICYCLE_CUDA_FLAGS}>")
 set(CMAKE_CXX_STANDARD 20)
 
 add_library(epicycle STATIC
+  src/runtime/call.cpp
   src/runtime/cpu/scratch.cpp
   src/runtime/crew.cpp
   src/runtime/device.cpp
   src/runtime/host.cpp
+  src/fft/fft.cpp
   src/fft/lane_plan.cpp
+  src/nufft/design.cpp
+  src/nufft/fourier.cpp
   src/nufft/kernel.cpp
+  src/nufft/nufft.cpp
+  src/nufft/scattered.cpp
+  src/nufft/spreading.cpp
   src/nufft/tile.cpp
+  src/nufft/tiling.cpp
   src/search/cleaning/barycentre.cpp
   src/search/cleaning/errors.cpp
   src/search/cleaning/outliers.cpp
@@ -55,7 +64,9 @@ add_library(epicycle STATIC
   src/search/tails.cpp
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
-epicycle_add_per_isa(epicycle src/search/cpu/kernels.cpp)
+foreach(source fft/cpu/kernels nufft/cpu/gridder nufft/cpu/spectrum search/cpu/kernels)
+  epicycle_add_per_isa(epicycle src/${source}.cpp)
+endforeach()
 target_include_directories(epicycle PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(epicycle INTERFACE cxx_std_20)
@@ -63,9 +74,16 @@ target_link_libraries(epicycle PRIVATE $<BUILD_INTERFACE:epicycle_internal> Thre
 
 if(EPICYCLE_WITH_CUDA)
   target_sources(epicycle PRIVATE
+    src/runtime/cuda/call.cu
     src/runtime/cuda/gpu_array.cu
     src/runtime/cuda/gpus.cu
     src/runtime/cuda/resources.cu
+    src/fft/cuda/batch.cu
+    src/fft/cuda/convolve.cu
+    src/fft/cuda/grid_fft.cu
+    src/nufft/cuda/gridder.cu
+    src/nufft/cuda/sort.cu
+    src/nufft/cuda/spectrum.cu
     src/search/cuda/backend.cu
     src/search/cuda/describe.cu
     src/search/cuda/direct.cu
@@ -79,7 +97,7 @@ if(EPICYCLE_WITH_CUDA)
     src/search/cuda/winding.cu
     src/search/cuda/worker.cu
     src/search/cuda/workspace.cu)
-  target_link_libraries(epicycle PRIVATE CUDA::cudart_static)
+  target_link_libraries(epicycle PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(epicycle PRIVATE src/no_cuda.cpp)
 endif()

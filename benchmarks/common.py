@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import epicycle as ep
 from epicycle import simulate
@@ -28,6 +29,17 @@ def seconds(*calls: Callable[[], object], repeats: int = 3) -> list[float]:
             call()
             taken.append(time.perf_counter() - started)
     return [statistics.median(taken[1:]) for taken in times]
+
+
+def gpu_seconds(*calls: Callable[[], object]) -> list[float]:
+    """As `seconds`, until the GPU has finished."""
+    import cupy
+
+    def finished(call: Callable[[], object]) -> None:
+        call()
+        cupy.cuda.Device().synchronize()
+
+    return seconds(*(partial(finished, call) for call in calls), repeats=7)
 
 
 def describe_machine() -> None:

@@ -21,6 +21,9 @@ function(epicycle_add_per_isa target source)
     # None of these lets the compiler reorder a sum, which the phase arithmetic depends on.
     target_compile_options(${name} PRIVATE ${flags_${isa}}
       -ffp-contract=fast -fno-math-errno -fno-signed-zeros -fno-trapping-math)
+    # GCC 12 can write an address in a loop as an offset from null, take that for a crash, and then
+    # drop the function's stores. The NUFFT's narrowest window on AVX2 meets this.
+    target_compile_options(${name} PRIVATE -fno-delete-null-pointer-checks)
     set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     if(isa STREQUAL "baseline")
       target_sources(${target} PRIVATE $<TARGET_OBJECTS:${name}>)

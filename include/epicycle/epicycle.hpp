@@ -3,6 +3,8 @@
 
 #include "epicycle/cleaning.hpp"
 #include "epicycle/false_alarm.hpp"
+#include "epicycle/fft.hpp"
 #include "epicycle/fourier.hpp"
+#include "epicycle/nufft.hpp"
 #include "epicycle/scope.hpp"
 #include "epicycle/search.hpp"

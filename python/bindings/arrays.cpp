@@ -5,6 +5,7 @@
 
 #include "runtime/gpu_array.hpp"
 #include "runtime/require.hpp"
+#include "views.hpp"
 
 namespace epicycle::bindings {
 namespace {
@@ -73,13 +74,15 @@ HeldCurves gpu_curves(const Input<std::int64_t>& offsets, const OnGpu& time, con
 
 /// Calls fill(out) with new memory on a GPU, and returns that as an array of `library`.
 nb::object filled_on_gpu(int gpu, const std::vector<std::size_t>& shape, int value_bytes,
-                         std::string_view library, const nb::callable& fill) {
+                         bool complex, std::string_view library, const nb::callable& fill) {
   std::size_t bytes = value_bytes;
   for (const std::size_t extent : shape) bytes *= extent;
   auto* memory = new std::shared_ptr<void>(allocate_on_gpu(gpu, bytes));
   const nb::capsule owner(memory,
                           [](void* p) noexcept { delete static_cast<std::shared_ptr<void>*>(p); });
-  const auto dtype = value_bytes == sizeof(float) ? nb::dtype<float>() : nb::dtype<double>();
+  const auto code = complex ? nb::dlpack::dtype_code::Complex : nb::dlpack::dtype_code::Float;
+  const nb::dlpack::dtype dtype{static_cast<std::uint8_t>(code),
+                                static_cast<std::uint8_t>(8 * value_bytes), 1};
   const auto as = [&]<class... Library>(Library... /*library*/) -> nb::object {
     return nb::ndarray<Library...>(memory->get(), shape.size(), shape.data(), owner, nullptr, dtype,
                                    nb::device::cuda::value, gpu)
@@ -102,17 +105,10 @@ Frequencies frequencies_of(const HeldFrequencies& held) {
 }
 
 Output output_of(const nb::ndarray<>& array) {
-  std::int64_t packed = 1;
-  for (std::size_t axis = array.ndim(); axis-- > 0;
-       packed *= static_cast<std::int64_t>(array.shape(axis))) {
-    require(array.shape(axis) <= 1 || array.size() == 0 || array.stride(axis) == packed,
-            "periodogram: out must be C-contiguous");
-  }
-  const int gpu = array.device_type() == nb::device::cuda::value ? array.device_id() : kHost;
-  if (array.dtype() == nb::dtype<float>())
-    return {std::span(static_cast<float*>(array.data()), array.size()), gpu};
-  require(array.dtype() == nb::dtype<double>(), "periodogram: out must be float32 or float64");
-  return {std::span(static_cast<double*>(array.data()), array.size()), gpu};
+  const auto of = [](auto view) { return Output{std::span(view.data, view.size), view.gpu}; };
+  if (holds<float>(array)) return of(view_of<float>(array));
+  require(holds<double>(array), "periodogram: out must be float32 or float64");
+  return of(view_of<double>(array));
 }
 
 void bind_arrays(nb::module_& m) {

@@ -8,6 +8,7 @@
 #include "arrays.hpp"
 #include "gather.hpp"
 #include "settings.hpp"
+#include "views.hpp"
 
 namespace epicycle::bindings {
 namespace {
@@ -76,6 +77,13 @@ nb::tuple to_tuple(const Grid& grid) { return nb::make_tuple(grid.start, grid.st
 
 void bind_devices(nb::module_& m) {
   nb::exception<DeviceError>(m, "DeviceError", PyExc_RuntimeError);  // NOLINT(bugprone-*)
+  nb::class_<Execution>(m, "Execution")
+      .def("__init__", [](Execution* self, std::string_view device, int threads) {
+        new (self) Execution{Device::parse(device), threads, [](double /*done*/) {
+                               const nb::gil_scoped_acquire gil;
+                               if (PyErr_CheckSignals() != 0) throw nb::python_error();
+                             }};
+      });
   m.def("resolve_device",
         [](std::string_view name) { return Device::parse(name).resolved().name(); });
   m.def("system_info", [] {
@@ -212,4 +220,6 @@ NB_MODULE(_core, m) {
   bind_plan(m);
   bind_functions(m);
   bind_cleaning(m);
+  bind_fft(m);
+  bind_nufft(m);
 }

@@ -1,5 +1,6 @@
 """Find periods in unevenly sampled light curves, on a CPU or a GPU."""
 
+from epicycle import fft, nufft
 from epicycle._core import DeviceError, __version__
 from epicycle._curves import Curves
 from epicycle._false_alarm import false_alarm_level, false_alarm_probability
@@ -56,7 +57,9 @@ __all__ = [
     "contact_sheet",
     "false_alarm_level",
     "false_alarm_probability",
+    "fft",
     "fourier_fit",
+    "nufft",
     "periodogram",
     "plot",
     "read",

@@ -37,7 +37,13 @@ def concatenate(
     arrays: list[Any], lengths: NDArray[np.int64], allocate: Callable[[int], _Floats], /
 ) -> Any: ...
 def filled_on_gpu(
-    gpu: int, shape: Sequence[int], value_bytes: int, library: str, fill: Callable[[Any], None], /
+    gpu: int,
+    shape: Sequence[int],
+    value_bytes: int,
+    is_complex: bool,
+    library: str,
+    fill: Callable[[Any], None],
+    /,
 ) -> Any: ...
 
 # The choices of these are those of the C++ enums.
@@ -143,3 +149,58 @@ def add_light_travel_time(
     states: _Floats,
     times: _Floats,
 ) -> None: ...
+
+class Execution:
+    def __init__(self, device: str, threads: int, /) -> None: ...
+
+class ConvolutionMode(enum.Enum):
+    full = 0
+
+class Convolution:
+    def __init__(self, length: int, taps: int, mode: ConvolutionMode, /) -> None: ...
+    def output_length(self) -> int: ...
+
+def fft(
+    x: object, out: object, size: int, forward: bool, scale: float, on: Execution, /
+) -> None: ...
+def convolve(
+    signals: object, filters: object, out: object, shape: Convolution, on: Execution, /
+) -> None: ...
+
+class Order(enum.Enum):
+    centred = 0
+
+class Nufft32:
+    def __init__(
+        self,
+        kind: int,
+        modes: Sequence[int],
+        eps: float,
+        sign: int,
+        order: Order,
+        execution: Execution,
+        x: object,
+        offsets: object,
+        s: object,
+        target_offsets: object,
+        /,
+    ) -> None: ...
+    def apply(self, values: object, out: object, adjoint: bool, /) -> None: ...
+
+class Nufft64(Nufft32): ...
+
+def spread32(
+    grid: Sequence[int],
+    eps: float,
+    execution: Execution,
+    x: object,
+    offsets: object,
+    values: object,
+    out: object,
+    spread: bool,
+    /,
+) -> None: ...
+
+spread64 = spread32
+
+def window_values(distances: _Floats, eps: float, dimensions: int, /) -> _Floats: ...

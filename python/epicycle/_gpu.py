@@ -49,6 +49,12 @@ def borrowed(array: Any) -> Any:
     return plain.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
 
 
+def is_writable(array: Any) -> bool:
+    if gpu_of(array) == HOST:
+        return isinstance(array, np.ndarray) and array.flags.writeable
+    return library_of(array) != "jax"
+
+
 def to_host(array: Any) -> Any:
     if gpu_of(array) == HOST:
         return array

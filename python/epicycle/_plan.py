@@ -93,7 +93,7 @@ class Plan:
             fill = partial(plan.periodogram, held, report)
             if out is None and gpu != _gpu.HOST:
                 return _core.filled_on_gpu(
-                    gpu, shape, kind.itemsize, _gpu.library_of(curves.value), fill
+                    gpu, shape, kind.itemsize, False, _gpu.library_of(curves.value), fill
                 )
             out = np.empty(shape, kind) if out is None else _writable(out, shape)
             fill(out if gpu == _gpu.HOST else _gpu.borrowed(out))
@@ -114,11 +114,6 @@ class Plan:
 def _writable(out: Any, shape: tuple[int, ...]) -> Any:
     if tuple(getattr(out, "shape", ())) != shape:
         raise ValueError(f"periodogram: out must be an array of shape {shape}")
-    on_host = _gpu.gpu_of(out) == _gpu.HOST
-    if not (
-        isinstance(out, np.ndarray) and out.flags.writeable
-        if on_host
-        else _gpu.library_of(out) != "jax"
-    ):
+    if not _gpu.is_writable(out):
         raise ValueError("periodogram: out must be a writable NumPy, CuPy or PyTorch array")
     return out

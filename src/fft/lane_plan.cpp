@@ -1,31 +1,39 @@
 #include "fft/lane_plan.hpp"
 
+#include <bit>
+
 #include "runtime/turns.hpp"
 
 namespace epicycle::fft {
 
-template <class T>
-LanePlan<T>::LanePlan(int size) : size_(size) {
-  twiddles_.reserve(size);
-  for (int n = size; n > kLargestLeaf; n /= 4) {
-    for (int j = 0; j < n / 4; ++j) {
-      for (int r = 1; r < 4; ++r) {
-        const auto root = phasor(wrapped(static_cast<double>(r) * j / n));
-        twiddles_.push_back({static_cast<T>(root.re), static_cast<T>(root.im)});
-      }
+std::int64_t smooth_size(std::int64_t least, int multiple) {
+  const std::int64_t factor = ceil_div(least, multiple);
+  auto best = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(factor));
+  for (std::int64_t fives = 1; fives < best; fives *= 5) {
+    for (std::int64_t odd = fives; odd < best; odd *= 3) {
+      std::int64_t size = odd;
+      while (size < factor) size *= 2;
+      best = std::min(best, size);
     }
   }
+  return best * multiple;
 }
 
 template <class T>
-int LanePlan<T>::mode_at(int slot) const {
-  int mode = 0;
-  int place = 1;
-  for (int n = size_; n > kLargestLeaf; n /= 4, place *= 4) {
-    mode += slot / (n / 4) * place;
-    slot %= n / 4;
+LanePlan<T>::LanePlan(int size) : slots_(size) {
+  twiddles_.reserve(size);
+  int known = 1;  // Outputs whose slots are filled in.
+  int run = size;
+  for (int radix = 0; (radix = radix_for(run)) != 0; run /= radix, known *= radix) {
+    for (int j = 0; j < run / radix; ++j) {
+      for (int r = 1; r < radix; ++r) {
+        const auto root = phasor(wrapped(static_cast<double>(r) * j / run));
+        twiddles_.push_back({static_cast<T>(root.re), static_cast<T>(root.im)});
+      }
+    }
+    for (int k = known; k < known * radix; ++k) slots_[k] = slots_[k - known] + run / radix;
   }
-  return mode + slot * place;
+  for (int k = known; k < size; ++k) slots_[k] = slots_[k - known] + 1;
 }
 
 template class LanePlan<float>;

@@ -40,31 +40,52 @@ std::array<double, Size> interpolate(Function function) {
   return coefficient;
 }
 
+/// β puts the edge of the window's own transform just short of the nearest alias of a kept mode.
+double beta_squared(int taps, double kept_share) {
+  const double reach = taps * (1 - kept_share / 2);
+  return std::numbers::pi * std::numbers::pi * (reach * reach - 0.8);
+}
+
+/// The transform at the edge of the band is sinh(this) / this, where its side lobes reach 1.
+double root_at_edge(int taps, double kept_share) {
+  const double angle = std::numbers::pi * taps * kept_share / 2;
+  return std::sqrt(beta_squared(taps, kept_share) - angle * angle);
+}
+
 }  // namespace
 
-// β puts the edge of the window's own transform just short of the nearest alias of a kept mode.
 KaiserBessel::KaiserBessel(int taps, double kept_share)
     : half_width_(taps / 2.0),
       kept_share_(kept_share),
-      beta_(std::numbers::pi * std::sqrt(std::pow(taps * (1 - kept_share / 2), 2) - 0.8)),
+      beta_(std::sqrt(beta_squared(taps, kept_share))),
       peak_(bessel_i0_of_root(beta_ * beta_ / 4)) {}
 
-double KaiserBessel::at(double distance) const {
+double KaiserBessel::aliasing(int taps, double kept_share) {
+  // The aliases' root mean square, by direct sums, is 0.14 to 0.22 of the largest side lobe for 4
+  // to 16 taps and shares from 0.8 to 0.4.
+  constexpr double kOfLargestLobe = 0.2;
+  const double root = root_at_edge(taps, kept_share);
+  return kOfLargestLobe * 2 * root * std::exp(-root);
+}
+
+double KaiserBessel::contrast(int taps, double kept_share) {
+  const double beta = std::sqrt(beta_squared(taps, kept_share));
+  const double root = root_at_edge(taps, kept_share);
+  return std::exp(beta - root) * root / beta;
+}
+
+double KaiserBessel::operator()(double distance) const {
   const double z = distance / half_width_;
   return bessel_i0_of_root(beta_ * beta_ / 4 * (1 - z * z)) / peak_;
 }
 
-double KaiserBessel::transform(double frequency) const {
-  const double root = std::sqrt(beta_ * beta_ - std::pow(kTau * half_width_ * frequency, 2));
-  return 2 * half_width_ * std::sinh(root) / (root * peak_);
-}
-
 template <class T, int Taps>
-SpreadingKernel<T, Taps> SpreadingKernel<T, Taps>::fit(const KaiserBessel& window) {
+SpreadingKernel<T, Taps> SpreadingKernel<T, Taps>::fit(
+    const std::function<double(double)>& window) {
   SpreadingKernel kernel{};
   for (int tap = 0; tap < kPairs; ++tap) {
     const auto power = interpolate<2 * kTerms>(
-        [&](double offset) { return window.at(kPairs - 1 - tap + (offset + 1) / 2); });
+        [&](double offset) { return window(kPairs - 1 - tap + (offset + 1) / 2); });
     for (int n = 0; n < kTerms; ++n) {
       kernel.even[kTerms - 1 - n][tap] = static_cast<T>(power[2 * n]);
       kernel.odd[kTerms - 1 - n][tap] = static_cast<T>(power[2 * n + 1]);
@@ -100,7 +121,15 @@ double SpreadingKernel<T, Taps>::worst_error(const KaiserBessel& window) const {
          kRoundings * std::numeric_limits<T>::epsilon() * window.transform(0);
 }
 
+template struct SpreadingKernel<float, 4>;
+template struct SpreadingKernel<float, 6>;
 template struct SpreadingKernel<float, 8>;
+template struct SpreadingKernel<double, 4>;
+template struct SpreadingKernel<double, 6>;
+template struct SpreadingKernel<double, 8>;
+template struct SpreadingKernel<double, 10>;
+template struct SpreadingKernel<double, 12>;
+template struct SpreadingKernel<double, 14>;
 template struct SpreadingKernel<double, 16>;
 
 }  // namespace epicycle::nufft

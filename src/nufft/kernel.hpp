@@ -1,6 +1,8 @@
 // The spreading kernel, designed once on the host and evaluated on any device.
 #pragma once
 
+#include <functional>
+
 #include "runtime/turns.hpp"
 
 namespace epicycle::nufft {
@@ -12,10 +14,21 @@ class KaiserBessel {
   KaiserBessel(int taps, double kept_share);
 
   /// The window `distance` cells from its centre.
-  [[nodiscard]] double at(double distance) const;
+  [[nodiscard]] double operator()(double distance) const;
 
   /// Its Fourier transform at `frequency` cycles per cell, inside the kept band.
-  [[nodiscard]] double transform(double frequency) const;
+  [[nodiscard]] EPICYCLE_INLINE double transform(double frequency) const {
+    const double angle = kTau * half_width_ * frequency;
+    const double root = std::sqrt(beta_ * beta_ - angle * angle);
+    const double growth = std::exp(root);
+    return half_width_ * (growth * growth - 1) / (growth * root * peak_);
+  }
+
+  /// The relative error that aliasing leaves in the worst kept mode, over all places of a point.
+  static double aliasing(int taps, double kept_share);
+
+  /// How much more deconvolution magnifies the last kept mode than the first.
+  static double contrast(int taps, double kept_share);
 
   [[nodiscard]] double kept_share() const { return kept_share_; }
 
@@ -33,6 +46,14 @@ struct Placement {
   T offset;             ///< Its place between two cells, from -1 to 1.
 };
 
+/// Placement::offset, from the leading bits of the share of a cell.
+template <class T>
+EPICYCLE_INLINE T offset_at(UnsignedOf<T> share) {
+  constexpr UnsignedOf<T> kHalf = leading_bits<T>(Turns{1} << 63);
+  return static_cast<T>(static_cast<std::make_signed_t<UnsignedOf<T>>>(share ^ kHalf)) *
+         (T{1} / static_cast<T>(kHalf));
+}
+
 /// The window as one polynomial per tap, in a point's offset. Mirror-image taps share theirs.
 template <class T, int Taps>
 struct SpreadingKernel {
@@ -44,7 +65,8 @@ struct SpreadingKernel {
   T even[kTerms][kPairs];  ///< Coefficients of offset^2n, highest first.
   T odd[kTerms][kPairs];   ///< Coefficients of offset^(2n+1).
 
-  static SpreadingKernel fit(const KaiserBessel& window);
+  /// To any window that is even, and smooth within each cell.
+  static SpreadingKernel fit(const std::function<double(double)>& window);
 
   /// The largest error of a kept mode before deconvolution, for one point of unit strength and with
   /// rounding included. For many points, multiply by the sum of their strengths' magnitudes.
@@ -52,23 +74,21 @@ struct SpreadingKernel {
 
   /// Places a point `position` of the way around a grid of 2^log_cells cells.
   EPICYCLE_INLINE static Placement<T> place(Turns position, int log_cells) {
-    using Signed = std::make_signed_t<UnsignedOf<T>>;
-    constexpr Turns kHalf = Turns{1} << 63;
-    constexpr T kUnit = T{1} / static_cast<T>(leading_bits<T>(kHalf));
-    const auto from_middle = static_cast<Signed>(leading_bits<T>((position << log_cells) ^ kHalf));
     return {static_cast<std::uint32_t>(position >> (64 - log_cells)) - (kPairs - 1),
-            static_cast<T>(from_middle) * kUnit};
+            offset_at<T>(leading_bits<T>(position << log_cells))};
   }
 
-  EPICYCLE_INLINE void evaluate(T offset, T (&taps)[Taps]) const {
-    const T squared = offset * offset;
-    T even_part[kPairs];
-    T odd_part[kPairs];
+  /// For one point, or one in each lane.
+  template <class V>
+  EPICYCLE_INLINE void evaluate(const V& offset, V (&taps)[Taps]) const {
+    const V squared = offset * offset;
+    V even_part[kPairs];
+    V odd_part[kPairs];
     EPICYCLE_UNROLL
     for (int n = 0; n < kTerms; ++n) {
       for (int i = 0; i < kPairs; ++i) {
-        even_part[i] = n == 0 ? even[n][i] : even_part[i] * squared + even[n][i];
-        odd_part[i] = n == 0 ? odd[n][i] : odd_part[i] * squared + odd[n][i];
+        even_part[i] = n == 0 ? even[n][i] - V{} : even_part[i] * squared + even[n][i];
+        odd_part[i] = n == 0 ? odd[n][i] - V{} : odd_part[i] * squared + odd[n][i];
       }
     }
     for (int i = 0; i < kPairs; ++i) {
@@ -77,5 +97,19 @@ struct SpreadingKernel {
     }
   }
 };
+
+/// The widths that kernels are built for are the even ones between these.
+inline constexpr int kNarrowest = 4;
+template <class T>
+inline constexpr int kWidest = sizeof(T) == sizeof(float) ? 8 : 16;
+
+/// Returns use(std::integral_constant<int, width>).
+template <class T, int Width = kNarrowest, class Use>
+auto with_width(int width, Use use) {
+  if constexpr (Width < kWidest<T>) {
+    if (width > Width) return with_width<T, Width + 2>(width, use);
+  }
+  return use(std::integral_constant<int, Width>{});
+}
 
 }  // namespace epicycle::nufft

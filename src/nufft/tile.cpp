@@ -1,5 +1,7 @@
 #include "nufft/tile.hpp"
 
+#include <algorithm>
+
 #include "runtime/once.hpp"
 
 namespace epicycle::nufft {
@@ -32,10 +34,11 @@ const LaneTile<T>& LaneTile<T>::get(int log_cells) {
     LaneTile tile{fft::LanePlan<T>(cells), {}};
     const int kept = modes_of_tile(cells);
     const auto factors = TileDesign<T>::get().deconvolution(cells);
-    for (int slot = 0; slot < cells; ++slot) {
-      const int index = (tile.fft.mode_at(slot) + kept / 2) % cells;
-      if (index < kept) tile.modes.push_back({slot, index, factors[index]});
+    for (int index = 0; index < kept; ++index) {
+      tile.modes.push_back(
+          {tile.fft.slots()[(index - kept / 2 + cells) % cells], index, factors[index]});
     }
+    std::ranges::sort(tile.modes, {}, &Mode::slot);
     return tile;
   });
 }

@@ -12,6 +12,28 @@ Isa host_isa();
 
 const char* name_of(Isa isa);
 
+/// Calls the copy of a function that was compiled for host_isa(): see cmake/PerIsa.cmake.
+#ifdef __x86_64__
+#define EPICYCLE_FOR_HOST_ISA(...)                           \
+  (host_isa() == Isa::avx512 ? epicycle::avx512::__VA_ARGS__ \
+   : host_isa() == Isa::avx2 ? epicycle::avx2::__VA_ARGS__   \
+                             : epicycle::baseline::__VA_ARGS__)
+#else
+#define EPICYCLE_FOR_HOST_ISA(...) epicycle::baseline::__VA_ARGS__
+#endif
+
+/// Declares such a function in every instruction set's namespace.
+#define EPICYCLE_IN_EVERY_ISA(...) \
+  namespace epicycle::baseline {   \
+  __VA_ARGS__;                     \
+  }                                \
+  namespace epicycle::avx2 {       \
+  __VA_ARGS__;                     \
+  }                                \
+  namespace epicycle::avx512 {     \
+  __VA_ARGS__;                     \
+  }
+
 /// The cores this process may run on, capped by its container's CPU quota.
 int host_threads();
 

@@ -7,7 +7,7 @@ if(NOT GTest_FOUND)
   FetchContent_MakeAvailable(googletest)
 endif()
 
-add_executable(epicycle_tests crew_test.cpp lane_fft_test.cpp search_test.cpp tile_test.cpp
+add_executable(epicycle_tests crew_test.cpp lane_fft_test.cpp operators_test.cpp search_test.cpp tile_test.cpp
   turns_test.cpp)
 if(EPICYCLE_WITH_CUDA)
   target_sources(epicycle_tests PRIVATE block_fft_test.cu)

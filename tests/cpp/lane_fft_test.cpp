@@ -19,9 +19,10 @@ void check(int size, int filled) {
     cells[i].re[1] = i < filled ? input[i].re : T{kNaN};
     cells[i].im[1] = input[i].im;
   }
-  FFT::transform(plan, cells.data(), filled);
-  for (int slot = 0; slot < size; slot += 1 + size / 100) {
-    const Exact expected = direct_dft(input, plan.mode_at(slot), static_cast<int>(Sign));
+  filled < size ? FFT::transform(plan, cells.data(), filled) : FFT::transform(plan, cells.data());
+  for (int mode = 0; mode < size; mode += 1 + size / 100) {
+    const int slot = plan.slots()[mode];
+    const Exact expected = direct_dft(input, mode, static_cast<int>(Sign));
     EXPECT_LT(std::abs(Exact(cells[slot].re[1], cells[slot].im[1]) - expected),
               16 * std::numeric_limits<T>::epsilon() * std::sqrt(size))
         << size << " points, " << filled << " filled, slot " << slot;
@@ -35,6 +36,13 @@ TEST(LaneFFT, MatchesTheDirectSumAndNeverReadsPastWhatIsFilled) {
       check<float, Direction::inverse>(size, filled);
       check<double, Direction::forward>(size, filled);
     }
+  }
+}
+
+TEST(LaneFFT, TakesThreesAndFives) {
+  for (int size = 4; size <= 1000; size = static_cast<int>(fft::smooth_size(size + 1, 4))) {
+    check<float, Direction::forward>(size, size);
+    check<double, Direction::inverse>(size, size);
   }
 }
 

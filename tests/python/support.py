@@ -1,4 +1,4 @@
-"""Shared by the tests of files and runs."""
+"""Shared by several files of tests."""
 
 import subprocess
 import sys
@@ -35,3 +35,17 @@ def nested_table(curves, first_id=0):
 def assert_same_curves(found, expected):
     for name in ("offsets", "time", "value", "error"):
         np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
+
+
+def noise(shape, real=np.float64, complex_=False, seed=0):
+    parts = (
+        np.random.default_rng([seed, *np.atleast_1d(shape)])
+        .standard_normal((2, *np.atleast_1d(shape)))
+        .astype(real)
+    )
+    return parts[0] + 1j * parts[1] if complex_ else parts[0]
+
+
+def relative_error(found, expected):
+    assert found.shape == np.shape(expected)
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)

@@ -27,6 +27,11 @@ EPICYCLE_INLINE Complex<V> operator*(const Complex<V>& a, const Complex<W>& b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+template <class V>
+EPICYCLE_INLINE Complex<V> conjugate(const Complex<V>& a) {
+  return {a.re, -a.im};
+}
+
 template <class V, class W>
 EPICYCLE_INLINE Complex<V> scaled(const Complex<V>& a, const W& factor) {
   return {a.re * factor, a.im * factor};

@@ -38,17 +38,24 @@ thread_local Shelves shelves;
 
 }  // namespace
 
+void* allocate_aligned(std::size_t bytes) {
+  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kAlignment;
+  const std::size_t whole =
+      (std::max<std::size_t>(bytes, 1) + alignment - 1) / alignment * alignment;
+  void* memory = std::aligned_alloc(alignment, whole);
+  if (memory == nullptr) throw std::bad_alloc();
+  if (bytes >= kHugePage) madvise(memory, whole, MADV_HUGEPAGE);
+  return memory;
+}
+
 ScratchBlock::ScratchBlock(std::size_t bytes)
-    : bytes_(bytes > kLargestKept ? (bytes + kHugePage - 1) / kHugePage * kHugePage
-                                  : std::bit_ceil(std::max(bytes, kAlignment))) {
+    : bytes_(bytes > kLargestKept ? bytes : std::bit_ceil(std::max(bytes, kAlignment))) {
   if (bytes_ <= kLargestKept && !shelves.of(bytes_).empty()) {
     data_ = shelves.of(bytes_).back();
     shelves.of(bytes_).pop_back();
     return;
   }
-  data_ = std::aligned_alloc(bytes_ >= kHugePage ? kHugePage : kAlignment, bytes_);
-  if (data_ == nullptr) throw std::bad_alloc();
-  if (bytes_ >= kHugePage) madvise(data_, bytes_, MADV_HUGEPAGE);
+  data_ = allocate_aligned(bytes_);
 }
 
 ScratchBlock::~ScratchBlock() {

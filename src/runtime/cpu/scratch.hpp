@@ -4,6 +4,9 @@
 
 namespace epicycle {
 
+/// For std::free. It is aligned for any vector and, if large, on huge pages.
+void* allocate_aligned(std::size_t bytes);
+
 /// Uninitialised memory, aligned for any vector. A thread keeps its small blocks for reuse, since
 /// faulting fresh pages in costs more than a short search.
 class ScratchBlock {

@@ -12,14 +12,6 @@
 namespace epicycle::periods {
 namespace {
 
-CpuKernels kernels_for([[maybe_unused]] Isa isa) {
-#ifdef __x86_64__
-  if (isa == Isa::avx512) return avx512::exported_search_kernels();
-  if (isa == Isa::avx2) return avx2::exported_search_kernels();
-#endif
-  return baseline::exported_search_kernels();
-}
-
 /// Costs per vector, measured on a Zen 3 core with AVX2 (benchmarks/engines.py).
 Machine machine_with(int vector_bytes) {
   constexpr int kSmallest = nufft::LaneTile<float>::kSmallestLog;
@@ -158,7 +150,7 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  CpuKernels kernels_ = kernels_for(host_isa());
+  CpuKernels kernels_ = EPICYCLE_FOR_HOST_ISA(exported_search_kernels());
   Machine machine_ = machine_with(kernels_.vector_bytes);
 };
 

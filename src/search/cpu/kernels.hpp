@@ -1,6 +1,7 @@
 // The entry points of the code that is compiled once per instruction set.
 #pragma once
 
+#include "runtime/host.hpp"
 #include "search/backend.hpp"
 
 namespace epicycle::periods {
@@ -22,12 +23,4 @@ struct CpuKernels {
 
 }  // namespace epicycle::periods
 
-namespace epicycle::baseline {
-periods::CpuKernels exported_search_kernels();
-}
-namespace epicycle::avx2 {
-periods::CpuKernels exported_search_kernels();
-}
-namespace epicycle::avx512 {
-periods::CpuKernels exported_search_kernels();
-}
+EPICYCLE_IN_EVERY_ISA(periods::CpuKernels exported_search_kernels())

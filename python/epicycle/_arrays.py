@@ -1,0 +1,112 @@
+"""The operators' arrays: NumPy's on the host, and CuPy's, PyTorch's or JAX's on a GPU."""
+
+import contextlib
+import functools
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from epicycle import _core, _gpu
+from epicycle._convert import integer
+
+Shape = tuple[int, ...]
+
+
+def array_of(data: Any, name: str) -> Any:
+    """`data` itself if it is on a GPU, or else as a NumPy array of numbers."""
+    if _gpu.gpu_of(data) != _gpu.HOST:
+        return data
+    if np.ma.is_masked(data):
+        raise ValueError(f"{name} has masked entries; fill them or leave them out")
+    array = np.asarray(data.detach().resolve_conj() if hasattr(data, "resolve_conj") else data)
+    if array.dtype.kind not in "biufc":
+        raise ValueError(f"{name} must be numbers, not {array.dtype}")
+    return array
+
+
+def dtype_of(array: Any) -> np.dtype[Any]:
+    kind = array.dtype
+    if isinstance(kind, np.dtype):
+        return kind
+    name = str(kind).removeprefix("torch.")
+    return np.dtype({"bfloat16": "float16", "complex32": "complex64"}.get(name, name))
+
+
+def is_complex(array: Any) -> bool:
+    return dtype_of(array).kind == "c"
+
+
+def real_type(*arrays: Any) -> type[np.floating[Any]]:
+    """float32 if all are of single or half precision, and else float64."""
+    kinds = map(dtype_of, arrays)
+    single = all(k.kind in "fc" and k.itemsize <= (8 if k.kind == "c" else 4) for k in kinds)
+    return np.float32 if single else np.float64
+
+
+def complex_type(real: DTypeLike) -> np.dtype[Any]:
+    return np.result_type(real, np.complex64)
+
+
+def packed(array: Any, dtype: DTypeLike) -> Any:
+    """What the core takes: C-contiguous and of this type. It is a copy only if it has to be."""
+    if isinstance(array, np.ndarray):
+        return np.require(array, dtype, ["C", "A"])
+    library, name = _gpu.library_of(array), np.dtype(dtype).name
+    if library == "torch":
+        kind = getattr(_gpu.namespace_of(array), name)
+        return _gpu.borrowed(array.resolve_conj().resolve_neg().to(kind).contiguous())
+    if library == "cupy":
+        with array.device:
+            return _gpu.borrowed(array.astype(name, order="C", copy=False))
+    return _gpu.borrowed(array.astype(name))
+
+
+def produced(
+    shape: Shape, dtype: DTypeLike, inputs: Sequence[Any], out: Any, fill: Callable[[Any], None]
+) -> Any:
+    """Calls fill on `out`, or on a new array where and of the kind that the inputs are."""
+    kind = np.dtype(dtype)
+    if out is None:
+        model = next((each for each in inputs if _gpu.gpu_of(each) != _gpu.HOST), None)
+        if model is not None and _gpu.library_of(model) == "jax":  # Its own cannot be written to.
+            return _core.filled_on_gpu(
+                _gpu.gpu_of(model), shape, kind.itemsize, kind.kind == "c", "jax", fill
+            )
+        out = _empty(shape, kind, model)
+    elif not _gpu.is_writable(out) or tuple(out.shape) != shape or dtype_of(out) != kind:
+        raise ValueError(f"out must be a writable array of shape {shape} and type {kind}")
+    fill(out if isinstance(out, np.ndarray) else _gpu.borrowed(out))
+    return out
+
+
+def _empty(shape: Shape, kind: np.dtype[Any], model: Any) -> Any:
+    if model is None:
+        return np.empty(shape, kind)
+    library = _gpu.namespace_of(model)
+    if _gpu.library_of(model) == "torch":
+        return library.empty(shape, dtype=getattr(library, kind.name), device=model.device)
+    with model.device:
+        return library.empty(shape, kind)
+
+
+def device_among(device: str, *arrays: Any) -> str:
+    """For "auto", the GPU that holds any of the arrays, or else the CPU."""
+    if device != "auto":
+        return str(device)
+    return next((f"cuda:{gpu}" for gpu in map(_gpu.gpu_of, arrays) if gpu != _gpu.HOST), "cpu")
+
+
+def execution(device: str, threads: int | None, *arrays: Any) -> _core.Execution:
+    if threads is not None and integer(threads, "threads") < 1:
+        raise ValueError(f"threads must be at least 1, not {threads}")
+    return _core.Execution(device_among(device, *arrays), int(threads or 0))
+
+
+@functools.cache
+def preload(library: str) -> None:
+    """Loads one of CUDA's libraries from wherever pip or conda put it, so that the core finds it."""
+    with contextlib.suppress(ImportError, RuntimeError):  # The core has the message if it cannot.
+        importlib.import_module("cuda.pathfinder").load_nvidia_dynamic_lib(library)

@@ -1,0 +1,146 @@
+#include "fft/grid_fft.hpp"
+
+#include <cufft.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+#include "runtime/cuda/each.cuh"
+#include "runtime/require.hpp"
+
+namespace epicycle::fft {
+namespace {
+
+class CuFFT {
+ public:
+  static const CuFFT& get() {
+    static const CuFFT library;
+    return library;
+  }
+
+ private:
+  static void* open() {
+    const std::string name = describe("libcufft.so.", CUFFT_VER_MAJOR);
+    void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library != nullptr) return library;
+    throw DeviceError(describe("this needs cuFFT, and ", name,
+                               " was not found; put the CUDA toolkit's",
+                               " lib64 in LD_LIBRARY_PATH, or pip install 'epicycle[cuda]'"));
+  }
+
+  void* library_ = open();
+
+ public:
+#define EPICYCLE_FROM_CUFFT(name) reinterpret_cast<decltype(&(name))>(dlsym(library_, #name))
+  decltype(&cufftCreate) create = EPICYCLE_FROM_CUFFT(cufftCreate);
+  decltype(&cufftDestroy) destroy = EPICYCLE_FROM_CUFFT(cufftDestroy);
+  decltype(&cufftSetAutoAllocation) allocates = EPICYCLE_FROM_CUFFT(cufftSetAutoAllocation);
+  decltype(&cufftMakePlanMany64) plan = EPICYCLE_FROM_CUFFT(cufftMakePlanMany64);
+  decltype(&cufftSetWorkArea) work_in = EPICYCLE_FROM_CUFFT(cufftSetWorkArea);
+  decltype(&cufftSetStream) use_stream = EPICYCLE_FROM_CUFFT(cufftSetStream);
+  decltype(&cufftExecC2C) run_single = EPICYCLE_FROM_CUFFT(cufftExecC2C);
+  decltype(&cufftExecZ2Z) run_double = EPICYCLE_FROM_CUFFT(cufftExecZ2Z);
+#undef EPICYCLE_FROM_CUFFT
+};
+
+void check(cufftResult status) {
+  if (status == CUFFT_ALLOC_FAILED) throw DeviceError("cuFFT ran out of GPU memory");
+  if (status != CUFFT_SUCCESS) throw DeviceError(describe("cuFFT failed with code ", status));
+}
+
+struct Shape {
+  int gpu;
+  std::vector<long long> sizes;
+  std::int64_t count;
+  cufftType type;
+
+  bool operator==(const Shape&) const = default;
+};
+
+/// It owns no work area, so keeping it costs little.
+class Handle {
+ public:
+  explicit Handle(Shape of) : shape(std::move(of)) {
+    const CuFFT& cufft = CuFFT::get();
+    check(cufft.create(&handle));
+    cufft.allocates(handle, 0);
+    const cufftResult status =
+        cufft.plan(handle, static_cast<int>(shape.sizes.size()), shape.sizes.data(), nullptr, 1, 0,
+                   nullptr, 1, 0, shape.type, shape.count, &work_bytes);
+    if (status != CUFFT_SUCCESS) cufft.destroy(handle);
+    check(status);
+  }
+
+  ~Handle() { CuFFT::get().destroy(handle); }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  Shape shape;
+  cufftHandle handle = 0;
+  std::size_t work_bytes = 0;
+};
+
+/// Planning takes milliseconds, which is longer than most transforms.
+class RecentHandles {
+ public:
+  /// A list of one, which is this thread's until it is given back.
+  std::list<Handle> take(Shape shape) {
+    std::list<Handle> taken;
+    {
+      const std::scoped_lock lock(mutex_);
+      const auto found = std::ranges::find(idle_, shape, &Handle::shape);
+      if (found != idle_.end()) taken.splice(taken.end(), idle_, found);
+    }
+    if (taken.empty()) taken.emplace_back(std::move(shape));
+    return taken;
+  }
+
+  void give_back(std::list<Handle>& taken) {
+    constexpr std::size_t kKept = 32;
+    const std::scoped_lock lock(mutex_);
+    idle_.splice(idle_.begin(), taken);
+    if (idle_.size() > kKept) idle_.pop_back();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::list<Handle> idle_;
+};
+
+// Never destroyed, since cuFFT may be unloaded first.
+RecentHandles& recent_handles() {
+  static auto& handles = *new RecentHandles;
+  return handles;
+}
+
+}  // namespace
+
+template <class T>
+void transform_grids_on_gpu(Call& call, Complex<T>* grids, std::span<const int> shape,
+                            std::int64_t count, Direction direction) {
+  constexpr bool kSingle = sizeof(T) == sizeof(float);
+  const CuFFT& cufft = CuFFT::get();
+  auto taken = recent_handles().take(
+      {call.gpu(), {shape.begin(), shape.end()}, count, kSingle ? CUFFT_C2C : CUFFT_Z2Z});
+  const Handle& plan = taken.front();
+  const auto work = call.allocate<std::byte>(static_cast<std::int64_t>(plan.work_bytes));
+  check(cufft.work_in(plan.handle, work.get()));
+  check(cufft.use_stream(plan.handle, stream_of(call)));
+  auto* data =
+      reinterpret_cast<std::conditional_t<kSingle, cufftComplex, cufftDoubleComplex>*>(grids);
+  if constexpr (kSingle) {
+    check(cufft.run_single(plan.handle, data, data, static_cast<int>(direction)));
+  } else {
+    check(cufft.run_double(plan.handle, data, data, static_cast<int>(direction)));
+  }
+  recent_handles().give_back(taken);
+}
+
+template void transform_grids_on_gpu(Call&, Complex<float>*, std::span<const int>, std::int64_t,
+                                     Direction);
+template void transform_grids_on_gpu(Call&, Complex<double>*, std::span<const int>, std::int64_t,
+                                     Direction);
+
+}  // namespace epicycle::fft
