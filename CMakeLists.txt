@@ -42,7 +42,9 @@ add_library(epicycle STATIC
   src/nufft/scattered.cpp
   src/nufft/spreading.cpp
   src/nufft/tile.cpp
-  src/nufft/tiling.cpp
+  src/imaging/lamino.cpp
+  src/imaging/ptychography.cpp
+  src/imaging/usfft.cpp
   src/search/cleaning/barycentre.cpp
   src/search/cleaning/errors.cpp
   src/search/cleaning/outliers.cpp
@@ -64,7 +66,8 @@ add_library(epicycle STATIC
   src/search/tails.cpp
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
-foreach(source fft/cpu/kernels nufft/cpu/gridder nufft/cpu/spectrum search/cpu/kernels)
+foreach(source fft/cpu/kernels nufft/cpu/gridder nufft/cpu/spectrum imaging/cpu/windows
+  search/cpu/kernels)
   epicycle_add_per_isa(epicycle src/${source}.cpp)
 endforeach()
 target_include_directories(epicycle PUBLIC
@@ -84,6 +87,10 @@ if(EPICYCLE_WITH_CUDA)
     src/nufft/cuda/gridder.cu
     src/nufft/cuda/sort.cu
     src/nufft/cuda/spectrum.cu
+    src/imaging/cuda/deposit.cu
+    src/imaging/cuda/extract.cu
+    src/imaging/cuda/far_field.cu
+    src/imaging/cuda/sort.cu
     src/search/cuda/backend.cu
     src/search/cuda/describe.cu
     src/search/cuda/direct.cu

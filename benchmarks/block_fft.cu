@@ -3,7 +3,7 @@
 //
 //   nvcc -std=c++20 -O3 -arch=native -Iinclude benchmarks/block_fft.cu -o block_fft
 //
-// Add -I for the include directory of the nvidia-mathdx package to time cuFFTDx beside it.
+// To time cuFFTDx beside it, add -I for include/ and external/cutlass/include/ of nvidia-mathdx.
 #include "epicycle/block_fft.cuh"
 
 #include <algorithm>

@@ -31,15 +31,15 @@ def seconds(*calls: Callable[[], object], repeats: int = 3) -> list[float]:
     return [statistics.median(taken[1:]) for taken in times]
 
 
-def gpu_seconds(*calls: Callable[[], object]) -> list[float]:
+def gpu_seconds(*calls: Callable[[], object], repeats: int = 31) -> list[float]:
     """As `seconds`, until the GPU has finished."""
     import cupy
 
     def finished(call: Callable[[], object]) -> None:
         call()
-        cupy.cuda.Device().synchronize()
+        cupy.cuda.runtime.deviceSynchronize()
 
-    return seconds(*(partial(finished, call) for call in calls), repeats=7)
+    return seconds(*(partial(finished, call) for call in calls), repeats=repeats)
 
 
 def describe_machine() -> None:

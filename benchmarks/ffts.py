@@ -70,9 +70,7 @@ def on_gpu() -> None:
     taps, out = x[:TAPS].copy(), cupy.empty(len(x) + TAPS - 1, x.dtype)
     (own,) = gpu_seconds(partial(ep.fft.convolve, x, taps, out=out))
     theirs = min(gpu_seconds(by_cufft(x, taps, size))[0] for size in (1024, 2048, 4096, 8192))
-    print(
-        f"2^27 samples, {TAPS} taps: {own * 1e3:.3f} ms, by cuFFT {theirs * 1e3:.3f}: {theirs / own:.2f}x"
-    )
+    print(f"2^27 samples, {TAPS} taps: {own * 1e3:.3f} ms, by cuFFT {theirs * 1e3:.3f}")
     bank = x[: 8 * TAPS].reshape(8, -1)
     (own,) = gpu_seconds(partial(ep.fft.convolve, x[: 2**24], bank))
     print(f"2^24 samples, 8 filters: {own * 1e3:.3f} ms")

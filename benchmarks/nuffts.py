@@ -3,7 +3,7 @@
     python benchmarks/nuffts.py cpu [THREADS]   one-shot calls, beside FINUFFT and ducc0
     python benchmarks/nuffts.py gpu             plans, beside cuFINUFFT if it is installed
 
-Each peer runs at its usual tolerance, and epicycle at the loosest that is then at least as exact.
+On a CPU the peers run at a usual eps, and epicycle at the loosest that is then at least as exact.
 """
 
 import importlib.util
@@ -18,13 +18,12 @@ import numpy as np
 from common import describe_machine, gpu_seconds, seconds
 
 SHAPES = [(1_000_000,), (1024, 1024), (128, 128, 128)]
-CHECKED = 24
+CHECKED = 64
 RAGGED = (10_000, 500, 4096)
 
 
 class Case:
-    """Random data, and a few results by direct sums. In 1-D, float32 coordinates would be what
-    limits a peer's accuracy, so errors are always measured from float64 ones."""
+    """Random data, and a few results by direct sums."""
 
     def __init__(
         self, kind: int, shape: tuple[int, ...], count: int, real: type, spread: float = 1
@@ -54,7 +53,6 @@ class Case:
 
     def error(self, result: Any) -> float:
         found = result.ravel()[self._some]
-        found = found.get() if hasattr(found, "get") else found
         return float(np.linalg.norm(found - self._exact) / np.linalg.norm(self._exact))
 
     def ours(self, eps: float, **options: Any) -> Any:
@@ -67,7 +65,7 @@ class Case:
     def eps_for(self, error: float, **options: Any) -> float:
         eps = 4 * error
         while self.error(self.ours(eps, **options)) > error and eps > 2 * error / 3:
-            eps /= 1.5
+            eps /= 1.25
         return eps
 
 
@@ -116,10 +114,8 @@ def on_cpu(threads: int = 1) -> None:
                 ours = partial(case.ours, case.eps_for(error, threads=threads), threads=threads)
                 own, theirs = seconds(ours, peers[name])
                 ratios.append(theirs / own)
-                print(
-                    f"{real.__name__} type {kind} {shape}: {own * 1e3:.0f} ms at {case.error(ours()):.1e},"
-                    f" {name} {theirs * 1e3:.0f} ms at {error:.1e}: {ratios[-1]:.2f}x"
-                )
+                print(f"{real.__name__} type {kind} {shape}: {own * 1e3:.0f} ms", end=" ")
+                print(f"at {case.error(ours()):.1e}, {name} {theirs * 1e3:.0f} ms at {error:.1e}")
     print(f"geometric mean: {statistics.geometric_mean(ratios):.2f}x")
 
     transforms, each, modes = RAGGED
@@ -135,9 +131,7 @@ def on_cpu(threads: int = 1) -> None:
             ),
             partial(looped, plan, points.reshape(-1, each), strengths.reshape(-1, each), np),
         )
-        print(
-            f"{transforms} ragged, {dtype.__name__}: {own * 1e3:.0f} ms, finufft {theirs * 1e3:.0f} ms: {theirs / own:.1f}x"
-        )
+        print(f"{transforms} ragged, {dtype.__name__}: {own:.3f} s, finufft {theirs:.3f} s")
 
 
 def ragged_batch(xp: Any) -> tuple[Any, Any, Any]:
@@ -154,48 +148,63 @@ def looped(plan: Any, points: Any, strengths: Any, xp: Any) -> Any:
     return out
 
 
-def best_cufinufft(case: Case, eps: float, x: Any, data: Any) -> tuple[float, float]:
-    """Its quickest method's seconds to set the points, and to execute."""
+def best_cufinufft(
+    kind: int, shape: tuple[int, ...], eps: float, x: Any, data: Any
+) -> tuple[float, float, Any]:
+    """Its quickest method's seconds to set the points and to execute, and its result."""
     import cufinufft
 
-    columns, times = [column.copy() for column in x.T], []
-    for method in (1, 2, 3)[: 3 if case.kind == 1 else 2]:
+    columns, found = [column.copy() for column in x.T], []
+    for method in (1, 2, 3)[: 3 if kind == 1 else min(2, len(shape))]:
         try:
-            plan = cufinufft.Plan(
-                case.kind, case.shape, eps=eps, dtype=data.dtype, gpu_method=method
+            plan = cufinufft.Plan(kind, shape, eps=eps, dtype=data.dtype, gpu_method=method)
+            times = gpu_seconds(
+                partial(plan.setpts, *columns), partial(plan.execute, data), repeats=5
             )
-            times.append(gpu_seconds(partial(plan.setpts, *columns), partial(plan.execute, data)))
+            found.append((*times, plan.execute(data)))
         except RuntimeError:  # Not every method has the shared memory for every case.
             continue
-    return tuple(min(times, key=lambda pair: pair[1]))
+    return min(found, key=lambda each: each[1])
+
+
+def gpu_case(
+    kind: int, shape: tuple[int, ...], real: type, eps: float, spread: float
+) -> tuple[float, float] | None:
+    """Prints one case, and returns cuFINUFFT's times over ours, without and with the points."""
+    import cupy
+
+    x = (cupy.random.uniform(-np.pi, np.pi, (10**7, len(shape))) * spread).astype(real)
+    parts = cupy.random.standard_normal((2, *(shape if kind == 2 else [len(x)])), real)
+    data = parts[0] + 1j * parts[1]
+    plan = ep.nufft.Plan(kind, shape, eps, dtype=data.dtype)
+    sort, run = gpu_seconds(partial(plan.set_points, x), partial(plan.execute, data), repeats=11)
+    # The tests hold this against direct sums.
+    exact = ep.nufft.Plan(kind, shape, 1e-13).set_points(x).execute(data)
+
+    def account(sort: float, run: float, result: Any) -> str:
+        error = float(cupy.linalg.norm(result - exact) / cupy.linalg.norm(exact))
+        return f"{sort * 1e3:.2f} + {run * 1e3:.2f} ms at {error:.1e}"
+
+    print(f"type {kind} {shape}: {account(sort, run, plan.execute(data))}", end="")
+    if importlib.util.find_spec("cufinufft") is None:
+        print()
+        return None
+    theirs = best_cufinufft(kind, shape, eps, x, data)
+    print(f", cufinufft {account(*theirs)}")
+    return theirs[1] / run, (theirs[0] + theirs[1]) / (sort + run)
 
 
 def on_gpu() -> None:
     import cupy
 
-    peer = importlib.util.find_spec("cufinufft") is not None
     for real, eps, spread in (
         (np.float32, 1e-5, 1),
         (np.float32, 1e-5, 0.02),
         (np.float64, 1e-9, 1),
     ):
-        ratios = []
-        for shape in SHAPES:
-            for kind in (1, 2):
-                case = Case.__new__(Case)
-                case.kind, case.shape = kind, shape
-                x = (cupy.random.uniform(-np.pi, np.pi, (10**7, len(shape))) * spread).astype(real)
-                parts = cupy.random.standard_normal((2, *(shape if kind == 2 else [len(x)])), real)
-                data = parts[0] + 1j * parts[1]
-                plan = ep.nufft.Plan(kind, shape, eps, dtype=data.dtype)
-                sort, run = gpu_seconds(partial(plan.set_points, x), partial(plan.execute, data))
-                line = f"{real.__name__} spread {spread} type {kind} {shape}: {sort * 1e3:.2f} + {run * 1e3:.2f} ms"
-                if peer:
-                    their_sort, their_run = best_cufinufft(case, eps, x, data)
-                    ratios.append((their_run / run, (their_sort + their_run) / (sort + run)))
-                    line += f", cufinufft {their_sort * 1e3:.2f} + {their_run * 1e3:.2f} ms"
-                print(line)
-        if peer:
+        print(f"{real.__name__}, eps {eps}, points in {spread:.0%} of each axis")
+        ratios = [gpu_case(kind, shape, real, eps, spread) for shape in SHAPES for kind in (1, 2)]
+        if peer := ratios[0] is not None:
             alone, whole = map(statistics.geometric_mean, zip(*ratios, strict=True))
             print(f"geometric mean: {alone:.2f}x, and {whole:.2f}x with the points")
 

@@ -5,6 +5,7 @@
 #include "epicycle/false_alarm.hpp"
 #include "epicycle/fft.hpp"
 #include "epicycle/fourier.hpp"
+#include "epicycle/imaging.hpp"
 #include "epicycle/nufft.hpp"
 #include "epicycle/scope.hpp"
 #include "epicycle/search.hpp"

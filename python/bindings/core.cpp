@@ -222,4 +222,5 @@ NB_MODULE(_core, m) {
   bind_cleaning(m);
   bind_fft(m);
   bind_nufft(m);
+  bind_imaging(m);
 }

@@ -12,9 +12,7 @@ using namespace nb::literals;
 using namespace nufft;
 
 Points points_of(const Readable& coordinates, const Input<std::int64_t>& offsets) {
-  if (!coordinates.is_valid()) return {};
-  if (holds<float>(coordinates)) return {view_of<const float>(coordinates), view(offsets)};
-  return {view_of<const double>(coordinates), view(offsets)};
+  return coordinates.is_valid() ? Points{coordinates_of(coordinates), view(offsets)} : Points{};
 }
 
 template <class T>

@@ -5,6 +5,8 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/complex.h>
 
+#include <variant>
+
 #include "epicycle/view.hpp"
 #include "runtime/require.hpp"
 
@@ -34,6 +36,11 @@ View<T> view_of(const Array& array) {
   return {static_cast<T*>(array.data()), static_cast<std::int64_t>(array.size()), gpu};
 }
 
+inline std::variant<View<const double>, View<const float>> coordinates_of(const Readable& array) {
+  if (holds<float>(array)) return view_of<const float>(array);
+  return view_of<const double>(array);
+}
+
 /// Calls use(float{}) or use(double{}), by the precision of a real or complex array.
 template <class Array, class Use>
 void in_precision_of(const Array& array, Use use) {
@@ -43,5 +50,6 @@ void in_precision_of(const Array& array, Use use) {
 
 void bind_fft(nb::module_& m);
 void bind_nufft(nb::module_& m);
+void bind_imaging(nb::module_& m);
 
 }  // namespace epicycle::bindings

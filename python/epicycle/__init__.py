@@ -1,6 +1,6 @@
 """Find periods in unevenly sampled light curves, on a CPU or a GPU."""
 
-from epicycle import fft, nufft
+from epicycle import fft, imaging, nufft
 from epicycle._core import DeviceError, __version__
 from epicycle._curves import Curves
 from epicycle._false_alarm import false_alarm_level, false_alarm_probability
@@ -59,6 +59,7 @@ __all__ = [
     "false_alarm_probability",
     "fft",
     "fourier_fit",
+    "imaging",
     "nufft",
     "periodogram",
     "plot",

@@ -41,20 +41,35 @@ def is_complex(array: Any) -> bool:
 
 def real_type(*arrays: Any) -> type[np.floating[Any]]:
     """float32 if all are of single or half precision, and else float64."""
-    kinds = map(dtype_of, arrays)
-    single = all(k.kind in "fc" and k.itemsize <= (8 if k.kind == "c" else 4) for k in kinds)
-    return np.float32 if single else np.float64
+    return np.float32 if all(dtype_of(array).char in "efF" for array in arrays) else np.float64
 
 
 def complex_type(real: DTypeLike) -> np.dtype[Any]:
-    return np.result_type(real, np.complex64)
+    return np.dtype(np.complex64 if real == np.float32 else np.complex128)
+
+
+def shaped(data: Any, name: str, shape: Sequence[int]) -> Any:
+    array = array_of(data, name)
+    if tuple(array.shape) != tuple(shape):
+        raise ValueError(f"{name} must have the shape {tuple(shape)}, not {tuple(array.shape)}")
+    return array
+
+
+def coordinates(array: Any, name: str) -> Any:
+    """For the core, in their own precision."""
+    if is_complex(array):
+        raise ValueError(f"{name} must be real")
+    return packed(array, real_type(array))
 
 
 def packed(array: Any, dtype: DTypeLike) -> Any:
     """What the core takes: C-contiguous and of this type. It is a copy only if it has to be."""
     if isinstance(array, np.ndarray):
         return np.require(array, dtype, ["C", "A"])
-    library, name = _gpu.library_of(array), np.dtype(dtype).name
+    library = _gpu.library_of(array)
+    if library == "cupy" and array.dtype == dtype and array.flags.c_contiguous:
+        return _gpu.borrowed(array)
+    name = np.dtype(dtype).name
     if library == "torch":
         kind = getattr(_gpu.namespace_of(array), name)
         return _gpu.borrowed(array.resolve_conj().resolve_neg().to(kind).contiguous())
@@ -88,8 +103,10 @@ def _empty(shape: Shape, kind: np.dtype[Any], model: Any) -> Any:
     library = _gpu.namespace_of(model)
     if _gpu.library_of(model) == "torch":
         return library.empty(shape, dtype=getattr(library, kind.name), device=model.device)
+    if library.cuda.runtime.getDevice() == model.device.id:  # Selecting it again takes a while.
+        return library.ndarray(shape, kind)
     with model.device:
-        return library.empty(shape, kind)
+        return library.ndarray(shape, kind)
 
 
 def device_among(device: str, *arrays: Any) -> str:
@@ -99,14 +116,19 @@ def device_among(device: str, *arrays: Any) -> str:
     return next((f"cuda:{gpu}" for gpu in map(_gpu.gpu_of, arrays) if gpu != _gpu.HOST), "cpu")
 
 
-def execution(device: str, threads: int | None, *arrays: Any) -> _core.Execution:
+def execution(
+    device: str, threads: int | None, *arrays: Any, cufft: bool = False
+) -> _core.Execution:
     if threads is not None and integer(threads, "threads") < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
-    return _core.Execution(device_among(device, *arrays), int(threads or 0))
+    device = device_among(device, *arrays)
+    if cufft and device != "cpu":
+        preload("cufft")
+    return _core.Execution(device, int(threads or 0))
 
 
 @functools.cache
 def preload(library: str) -> None:
-    """Loads one of CUDA's libraries from wherever pip or conda put it, so that the core finds it."""
+    """Loads one of CUDA's libraries from where pip or conda put it, for the core to find."""
     with contextlib.suppress(ImportError, RuntimeError):  # The core has the message if it cannot.
         importlib.import_module("cuda.pathfinder").load_nvidia_dynamic_lib(library)

@@ -1,6 +1,8 @@
 """Arrays on a GPU, from CuPy, PyTorch or JAX. None of those is imported unless one is given."""
 
+import functools
 import importlib
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 
 _DLPACK_CUDA = 2
 _LEGACY_DEFAULT_STREAM = 1
+_ALREADY_IN_ORDER = -1
 _NAMESPACES = {"cupy": "cupy", "torch": "torch", "jax": "jax.numpy"}
 
 HOST = -1
@@ -17,6 +20,8 @@ def gpu_of(array: Any) -> int:
     """The index of the GPU that holds an array, or HOST."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return HOST
+    if type(array).__module__ == "cupy":  # Quicker, and right for its managed memory too.
+        return int(array.device.id)
     try:
         kind, index = array.__dlpack_device__()
     except TypeError:  # An Arrow array that has nulls, and so no DLPack form.
@@ -25,17 +30,21 @@ def gpu_of(array: Any) -> int:
 
 
 def library_of(array: Any) -> str:
-    packages = {
-        kind.__module__.partition(".")[0].removesuffix("lib") for kind in type(array).__mro__
-    }
+    return _library_of(type(array))  # type: ignore[arg-type]
+
+
+@functools.cache
+def _library_of(kind: type) -> str:
+    packages = {base.__module__.partition(".")[0].removesuffix("lib") for base in kind.__mro__}
     for library in _NAMESPACES:
         if library in packages:
             return library
-    raise ValueError(f"arrays on a GPU must be CuPy's, PyTorch's or JAX's, not {type(array)}")
+    raise ValueError(f"arrays on a GPU must be CuPy's, PyTorch's or JAX's, not {kind}")
 
 
 def namespace_of(array: Any) -> ModuleType:
-    return importlib.import_module(_NAMESPACES[library_of(array)])
+    name = _NAMESPACES[library_of(array)]
+    return sys.modules.get(name) or importlib.import_module(name)
 
 
 def borrowed(array: Any) -> Any:
@@ -45,6 +54,13 @@ def borrowed(array: Any) -> Any:
     """
     if array is None:
         return None
+    if (
+        library_of(array) == "cupy"
+        and sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr == 0
+    ):
+        return array.__dlpack__(
+            stream=_ALREADY_IN_ORDER
+        )  # That spares an event, and 10 microseconds.
     plain = array.detach() if hasattr(array, "detach") else array
     return plain.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
 

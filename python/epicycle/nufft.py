@@ -6,8 +6,8 @@
 
 `x` is (points, dim), or (points,) in one dimension, in radians and of either precision. Column d
 goes with axis d of `f`. The data, real or complex, set the precision of the result, whose relative
-error is at most 2 eps. Their leading axes are a batch on the same points. With `offsets` the batch is
-ragged: transform t has the points offsets[t] to offsets[t + 1], and its modes are f[t].
+error is at most 2 eps. Their leading axes are a batch on the same points. With `offsets` the batch
+is ragged: transform t has the points offsets[t] to offsets[t + 1], and its modes are f[t].
 
 Results are where the inputs are. `device="cuda"` takes NumPy arrays to a GPU and back.
 """
@@ -47,8 +47,8 @@ class _Points(NamedTuple):
     @classmethod
     def of(cls, x: Any, offsets: ArrayLike | None, name: str) -> _Points:
         array = _arrays.array_of(x, f"nufft: {name}")
-        if array.ndim not in (1, 2) or _arrays.is_complex(array):
-            raise ValueError(f"nufft: {name} must be real, and (points,) or (points, dim)")
+        if array.ndim not in (1, 2):
+            raise ValueError(f"nufft: {name} must be (points,) or (points, dim)")
         if offsets is None:
             return cls(array, None)
         bounds = np.asarray(_gpu.to_host(offsets))
@@ -73,7 +73,7 @@ class _Points(NamedTuple):
         return sizes if self.offsets is None else (len(self.offsets) - 1, *sizes)
 
     def to_core(self) -> tuple[Any, Any]:
-        return _arrays.packed(self.array, _arrays.real_type(self.array)), self.offsets
+        return _arrays.coordinates(self.array, "nufft: the points"), self.offsets
 
 
 class Plan:
@@ -141,8 +141,6 @@ class Plan:
             given.grids(self.modes)
             other, targets = given.shape, given.to_core()
         device = _arrays.device_among(self._device, x, s)
-        if device != "cpu":
-            _arrays.preload("cufft")
         self._core = self._built(device, *points.to_core(), *targets)
         self._shapes = (other, points.shape) if self.kind == 2 else (points.shape, other)
         self._ragged = offsets is not None
@@ -160,7 +158,12 @@ class Plan:
     ) -> _core.Nufft32:
         kind = _core.Nufft32 if self.dtype == np.complex64 else _core.Nufft64
         return kind(
-            *self._settings, _arrays.execution(device, self._threads), x, offsets, s, target_offsets
+            *self._settings,
+            _arrays.execution(device, self._threads, cufft=x is not None),
+            x,
+            offsets,
+            s,
+            target_offsets,
         )
 
     def _apply(self, data: Any, out: Any, *, adjoint: bool) -> Any:
@@ -221,7 +224,8 @@ def type3(
 
 
 def spread(x: Any, c: Any, cells: Sizes, eps: float = 1e-6, **keywords: Unpack[Keywords]) -> Any:
-    """`grid[l] = sum_j c[j] window(l - x[j] * cells / 2 pi)`, periodic, and a product over the axes."""
+    """`grid[l] = sum_j c[j] window(l - x[j] * cells / 2 pi)`, periodic, in a product
+    over the axes."""
     return _gridded(x, c, _sizes(cells), eps, spreading=True, **keywords)
 
 

@@ -23,7 +23,7 @@ double share_for(int width, double error, const Demand& demand) {
   double low = kLeastShare;
   double high = kMostShare;
   if (!meets(low)) return 0;
-  for (int step = 0; step < 9; ++step) (meets((low + high) / 2) ? low : high) = (low + high) / 2;
+  for (int step = 0; step < 12; ++step) (meets((low + high) / 2) ? low : high) = (low + high) / 2;
   return low;
 }
 
@@ -60,6 +60,13 @@ double cpu_cost(const Design& design, const Demand& demand) {
 /// cuda/pencil.cuh.
 double gpu_cost(const Design& design, const Demand& demand, bool powers_of_two) {
   const double size = demand.single ? 1 : 2;
+  if (demand.dimensions == 1) {
+    // Past the L2 cache the points have to be sorted: see cuda/line.cuh.
+    constexpr double kCachedCells = 3e6;
+    const double sorting =
+        design.cell_count() * size > kCachedCells || design.width * size > 8 ? 40 : 0;
+    return size * ((3 * design.width + sorting) * demand.points + 20 * design.cell_count());
+  }
   const double side = design.width <= 8 ? 8 : 16;
   const double columns = std::pow(side, demand.dimensions - 1);
   const double overlap = std::pow(side / (side - design.width + 1), demand.dimensions - 1);

@@ -29,7 +29,7 @@ Fourier<T>::Fourier(Call& call, const Extents& modes, Order order, double eps,
     each(call, count, Deconvolution<T>{window, 1.0 / grid.size[axis], factors_[axis].get()});
   }
   spreading_ =
-      std::make_unique<Spreading<T>>(call, grid, Window{design.width, window}, points, sets);
+      std::make_unique<Spreading<T>>(call, grid, Window{design.width, window}, eps, points, sets);
   if constexpr (kWithCuda) {
     if (call.on_gpu()) spectrum_ = gpu_spectrum(grid, kept);
   }

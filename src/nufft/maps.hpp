@@ -36,8 +36,8 @@ using Map = typename Plan<T>::Map;
 template <class T>
 class Spreading final : public Plan<T>::Map {
  public:
-  Spreading(Call& call, const Grid& grid, const Window& window, const Coordinates& points,
-            const Partition& sets);
+  Spreading(Call& call, const Grid& grid, const Window& window, double eps,
+            const Coordinates& points, const Partition& sets);
 
   void outward(Call& call, const Complex<T>* in, Complex<T>* out, Range range,
                int sign) const override;

@@ -239,7 +239,7 @@ Spreader<T>::Spreader(const Shape& grid, const Window& window, const Points& poi
                      }};
   Call call(kCaller, gpu_for(kCaller, execution.device, {gpu_of(points.coordinates)}), execution,
             kSecondsPerPoint * sets.points);
-  map_ = std::make_shared<Spreading<T>>(call, cells, built,
+  map_ = std::make_shared<Spreading<T>>(call, cells, built, kSmallestEps<T>,
                                         coordinates_of(call, points, cells.dimensions), sets);
   call.finish();
 }

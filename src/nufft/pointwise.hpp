@@ -3,6 +3,7 @@
 
 #include "nufft/geometry.hpp"
 #include "nufft/kernel.hpp"
+#include "runtime/wide.hpp"
 
 namespace epicycle::nufft {
 
@@ -46,26 +47,6 @@ struct Deconvolution {
     factors[k] = static_cast<T>(1 / window.transform(static_cast<double>(k) * per_cell));
   }
 };
-
-/// An unevaluated sum, with twice a double's digits.
-struct Wide {
-  double high;
-  double low;
-
-  /// Exactly (Knuth's two-sum).
-  EPICYCLE_INLINE static Wide difference(double a, double b) {
-    const double high = a - b;
-    const double taken = a - high;
-    return {high, (a - (high + taken)) + (taken - b)};
-  }
-};
-
-/// a·b less whole turns, for a product under 2^51.
-EPICYCLE_INLINE Turns turns_in_product(const Wide& a, const Wide& b) {
-  const SplitProduct<double> product = split_product(a.high, b.high);
-  return to_fixed_point(wrapped(product.leading)) +
-         to_fixed_point(wrapped(product.remainder + (a.high * b.low + a.low * b.high)));
-}
 
 /// One side of a type 3: each point about its centre, as a position on a grid and a factor.
 template <class T>

@@ -10,7 +10,6 @@
 namespace epicycle::nufft {
 namespace {
 
-constexpr Wide kInverseTau{0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57};
 constexpr double kLargestPhase = 1e15;
 
 struct Interval {
@@ -49,16 +48,6 @@ Box box_of(Call& call, const Coordinates& points, const char* name) {
     box[axis] = {centre, std::max(high - centre, centre - low)};
   }
   return box;
-}
-
-Wide times(const Wide& a, double b) {
-  const double high = a.high * b;
-  return {high, std::fma(a.high, b, -high) + a.low * b};
-}
-
-Wide over(const Wide& a, double b) {
-  const double high = a.high / b;
-  return {high, (std::fma(-high, b, a.high) + a.low) / b};
 }
 
 /// At least x, with so few digits that its product with a grid's size is exact.
@@ -122,10 +111,10 @@ Scattered<T>::Scattered(Call& call, double eps, const Coordinates& points,
     grid.origin[axis] = grid.size[axis] / 2;
     from.centre[axis] = x[axis].centre;
     from.position_per_unit[axis] = {turns_per_unit, 0};
-    from.phase_per_unit[axis] = times(kInverseTau, s[axis].centre);
+    from.phase_per_unit[axis] = kInverseTau * s[axis].centre;
     to.centre[axis] = s[axis].centre;
-    to.position_per_unit[axis] = over(kInverseTau, turns_per_unit * grid.size[axis]);
-    to.phase_per_unit[axis] = times(kInverseTau, x[axis].centre);
+    to.position_per_unit[axis] = kInverseTau / (turns_per_unit * grid.size[axis]);
+    to.phase_per_unit[axis] = kInverseTau * x[axis].centre;
     to.phase_at_centre += turns_in_product({s[axis].centre, 0}, to.phase_per_unit[axis]);
   }
 
@@ -139,8 +128,9 @@ Scattered<T>::Scattered(Call& call, double eps, const Coordinates& points,
   };
   if (std::ranges::any_of(s, &Interval::centre))
     point_factors_ = call.allocate<Complex<T>>(points.count);
-  spreading_ = std::make_unique<Spreading<T>>(call, grid, Window{design.width, design.window()},
-                                              rescaled(from, point_factors_), point_sets);
+  spreading_ =
+      std::make_unique<Spreading<T>>(call, grid, Window{design.width, design.window()}, demand.eps,
+                                     rescaled(from, point_factors_), point_sets);
 
   // The inner transform's error is magnified along with the outer targets.
   const double gain = std::max(1.0, 0.5 * KaiserBessel::contrast(design.width, design.kept_share));

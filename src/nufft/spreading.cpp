@@ -43,18 +43,20 @@ Grid checked_grid(const Call& call, int dimensions, const double* cells, std::si
 }
 
 template <class T>
-Spreading<T>::Spreading(Call& call, const Grid& grid, const Window& window,
+Spreading<T>::Spreading(Call& call, const Grid& grid, const Window& window, double eps,
                         const Coordinates& points, const Partition& sets)
     : Map<T>(call.gpu(), sets), cells_(grid.count()) {
   const auto sorted = [&](auto& gridder) {
     const Census census = gridder->sort(call, points);
-    require(census.finite, call.caller(), ": a point's coordinate is NaN or infinite");
+    require(!census.not_finite, call.caller(), ": a point's coordinate is NaN or infinite");
     return census;
   };
   bool needs_double = window.width > kWidest<T>;
   if (!needs_double) {
     gridder_ = gridder_for<T>(call, grid, window, sets);
-    needs_double = sorted(gridder_).crowded && std::is_same_v<T, float>;
+    // Equal terms round the same way each time, so the error grows with their number.
+    constexpr double kErrorPerTerm = 1e-8;
+    needs_double = sorted(gridder_).crowd * kErrorPerTerm > eps && std::is_same_v<T, float>;
   }
   if (needs_double) {
     in_double_ = gridder_for<double>(call, grid, window, sets);

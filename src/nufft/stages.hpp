@@ -9,9 +9,9 @@ namespace epicycle::nufft {
 
 /// What sorting found out about the points.
 struct Census {
-  bool finite = true;
-  /// So many share a cell that a float sum of them could lose what eps allows.
-  bool crowded = false;
+  bool not_finite = false;
+  /// Roughly how many share the fullest cell, or 0 if that is at most a few hundred.
+  unsigned crowd = 0;
 };
 
 /// Between points and grids. Pointers are to the first values and the first grid of the range.

@@ -91,11 +91,10 @@ void* Call::stage(void* data, std::size_t bytes, int gpu, std::size_t alignment,
   return staged.copy.get();
 }
 
-void Call::finish() {
+void Call::copy_back() {
   for (const Staged& staged : staged_) {
-    if (staged.origin != nullptr) copy(staged.origin, staged.copy.get(), staged.bytes, false);
+    if (staged.origin != nullptr) copy(staged.origin, staged.copy.get(), staged.bytes, true);
   }
-  if (on_gpu()) on_gpu_->wait();
 }
 
 void require_bytes_apart(const char* caller, std::span<const std::byte> input,

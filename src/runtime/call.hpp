@@ -43,6 +43,7 @@ class GpuCall {
   virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
   virtual void zero(void* target, std::size_t bytes) = 0;
   virtual void wait() = 0;
+  virtual std::shared_ptr<bool> flag() = 0;
 
   static std::unique_ptr<GpuCall> start(int gpu, void* stream);
 };
@@ -92,8 +93,22 @@ class Call {
         stage(array.data, array.size * sizeof(T), array.gpu, alignof(Element), read_too, true));
   }
 
+  /// False to begin with. A kernel may set it, and the host can read it after wait(), with no copy.
+  std::shared_ptr<bool> flag() { return on_gpu() ? on_gpu_->flag() : std::make_shared<bool>(); }
+
+  /// For the work so far.
+  void wait() {
+    if (on_gpu()) on_gpu_->wait();
+  }
+
+  /// Brings staged outputs to the caller's arrays, after all the work so far.
+  void copy_back();
+
   /// Returns when the results are in the caller's arrays.
-  void finish();
+  void finish() {
+    copy_back();
+    wait();
+  }
 
  private:
   struct Staged {

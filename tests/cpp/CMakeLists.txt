@@ -30,3 +30,19 @@ add_test(NAME example_against_the_installed_library
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(example_against_the_installed_library PROPERTIES
   FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "period 0.567")
+
+if(EPICYCLE_WITH_CUDA)
+  set(example ${PROJECT_SOURCE_DIR}/examples/block_fft)
+  add_test(NAME block_fft_from_the_installed_headers
+    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${example} ${CMAKE_CURRENT_BINARY_DIR}/tone
+      --build-generator ${CMAKE_GENERATOR} --build-makeprogram ${CMAKE_MAKE_PROGRAM}
+      --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
+      --test-command loudest_tone)
+  set_tests_properties(block_fft_from_the_installed_headers PROPERTIES FIXTURES_REQUIRED installed
+    PASS_REGULAR_EXPRESSION "signal 7 is loudest in bin 107" SKIP_REGULAR_EXPRESSION "no GPU to run on")
+  add_test(NAME block_fft_refuses_a_wrong_size
+    COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 -DSAMPLES=1000 -I${PROJECT_SOURCE_DIR}/include
+      -ptx ${example}/loudest_tone.cu)
+  set_tests_properties(block_fft_refuses_a_wrong_size PROPERTIES
+    PASS_REGULAR_EXPRESSION "N must be a power of two")
+endif()

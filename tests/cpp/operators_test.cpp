@@ -1,4 +1,4 @@
-// The C++ faces of the FFT and the NUFFT. The Python tests sweep their numerics.
+// The C++ faces of the FFT, the NUFFT and imaging. The Python tests sweep their numerics.
 #include <gtest/gtest.h>
 
 #include "epicycle/epicycle.hpp"
@@ -102,6 +102,60 @@ TEST_P(Operators, AWindowOfTheCallersOwnInterpolatesLinearly) {
   spreader.interpolate(grid, values);
   EXPECT_NEAR(values[0].real(), 6, 1e-12);
   EXPECT_NEAR(values[1].real(), 6, 1e-12);
+}
+
+template <class T>
+void check_ptychography(imaging::Plane plane, int side, int height, const Execution& execution) {
+  using Array = std::vector<std::complex<T>>;
+  constexpr int kCount = 20;
+  const auto filled = [](int size) {
+    const auto parts = uniform(2 * size, -1, 1, size);
+    Array values(size);
+    for (int i = 0; i < size; ++i)
+      values[i] = {static_cast<T>(parts[2 * i]), static_cast<T>(parts[2 * i + 1])};
+    return values;
+  };
+  const auto dot = [](const Array& a, const Array& b) {
+    std::complex<double> sum;
+    for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(a[i]) * b[i];
+    return sum;
+  };
+  const int window = side - 3;
+  const auto positions = uniform(2 * kCount, -side - 5, 45, side);
+  const imaging::Scan scan{positions, 1, height, 40, window, side, 2};
+  const Array psi = filled(height * 40);
+  const Array probe = filled(kCount * 2 * window * window);
+  const Array waves = filled(kCount * 2 * side * side);
+  Array lit(waves.size());
+  Array back(psi.size());
+  Array probe_back(probe.size());
+  imaging::illuminate<T>(scan, plane, psi, probe, lit, execution);
+  imaging::illuminate_adjoint<T>(scan, plane, waves, probe, back, imaging::Rest::cleared,
+                                 execution);
+  imaging::illuminate_probe_adjoint<T>(scan, plane, waves, psi, probe_back, execution);
+  const double tolerance = 1e4 * std::numeric_limits<T>::epsilon();
+  EXPECT_GT(std::abs(dot(waves, lit)), 100 * tolerance);
+  EXPECT_LT(std::abs(dot(waves, lit) - dot(back, psi)), tolerance) << side;
+  EXPECT_LT(std::abs(dot(waves, lit) - dot(probe_back, probe)), tolerance) << side;
+}
+
+TEST_P(Operators, PtychographyHasItsAdjointsPastTheEdges) {
+  for (const auto plane : {imaging::Plane::near, imaging::Plane::far}) {
+    for (const int side : {7, 16, 32, 64, 128}) {
+      check_ptychography<float>(plane, side, side == 7 ? 40000 : 30, on());
+      check_ptychography<double>(plane, side, 30, on());
+    }
+  }
+}
+
+TEST_P(Operators, AnUntiltedProjectionIsASum) {
+  const double angle = 0;
+  const imaging::Lamino<double> lamino(3, kTau / 4, {&angle, 1}, 1e-9, on());
+  const Complexes volume(27, 1);
+  Complexes data(9);
+  lamino.forward(volume, data);
+  for (const auto pixel : data) EXPECT_LT(std::abs(pixel - 3.0), 1e-8);
+  EXPECT_NEAR(lamino.cost(Complexes(9, 1), volume), 36, 1e-6);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Operators, ::testing::Values("cpu", "cuda"),

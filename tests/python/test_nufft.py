@@ -102,6 +102,18 @@ def test_large_transforms_on_several_threads(target, shape):
     assert relative_error(plan.adjoint(f)[some], f.ravel() @ matrix(k, x[some], -1)) < 2e-5
 
 
+@pytest.mark.parametrize("shape", [(5000,), (4_000_000,), (40, 50), (9, 20, 11)], ids=str)
+def test_more_values_than_a_cache_holds(device, shape):
+    x = points("even", 2_500_000, len(shape))
+    c, f = noise((2, len(x)), np.float32, True), noise((2, *shape), np.float32, True)
+    plan = nufft.Plan(1, shape, 1e-5, dtype=np.complex64, device=device).set_points(x)
+    k, some = frequencies(shape), np.random.default_rng(0).integers(0, np.prod(shape), 3)
+    found = plan.execute(c).reshape(2, -1)[:, some]
+    assert relative_error(found, c @ np.exp(1j * x @ k[some].T)) < 4e-5
+    found = plan.adjoint(f)[:, -3:]
+    assert relative_error(found, f.reshape(2, -1) @ np.exp(-1j * k @ x[-3:].T)) < 4e-5
+
+
 SMALL = st.lists(st.integers(1, 9), min_size=1, max_size=3).map(tuple) | st.just((700,))
 
 

@@ -2,8 +2,8 @@
 #include <bit>
 
 #include "epicycle/fft.hpp"
-#include "fft/cpu/lane_fft.hpp"
-#include "fft/cpu/lines.hpp"
+#include "fft/cpu/any_size.hpp"
+#include "fft/grid_fft.hpp"
 #include "fft/jobs.hpp"
 #include "runtime/cpu/scratch.hpp"
 #include "runtime/once.hpp"
@@ -204,6 +204,24 @@ void exported_run(Call& call, const fft::Filtering<T>& job) {
       });
 }
 
+template <class T>
+void exported_transform_squares(Call& call, Complex<T>* squares, int side, std::int64_t count,
+                                Direction direction) {
+  const AnySize<T> fft(side);
+  const std::int64_t area = std::int64_t{side} * side;
+  const std::int64_t each = ceil_div(kPointsPerTask / 4, area);  // Both passes find these in cache.
+  call.crew().for_each(ceil_div(count, each), [&](std::int64_t task) {
+    const std::int64_t own = std::min(each, count - task * each);
+    const Sheets<T> rows{squares + task * each * area, side, true};
+    const Sheets<T> columns{rows.first, side, false, {area, 0}};
+    fft.pass(static_cast<int>(direction), own * side, 1).run(call, rows, rows);
+    fft.pass(static_cast<int>(direction), side, own).run(call, columns, columns);
+    call.crew().checkpoint();
+  });
+}
+
+template void exported_transform_squares(Call&, Complex<float>*, int, std::int64_t, Direction);
+template void exported_transform_squares(Call&, Complex<double>*, int, std::int64_t, Direction);
 template void exported_run(Call&, const fft::Batch<float>&);
 template void exported_run(Call&, const fft::Batch<double>&);
 template void exported_run(Call&, const fft::Filtering<float>&);

@@ -12,8 +12,7 @@ template void each_on_gpu(Call&, std::int64_t, const fft::PadFilters<double>&);
 namespace fft {
 namespace {
 
-constexpr int kItems = 16;
-constexpr int kSizes[] = {2048, 4096, 8192};
+constexpr int kSizes[] = {1024, 4096, 8192};
 
 /// Puts the filters' spectra in the order that the threads hold theirs.
 template <class FFT, class T>
@@ -44,20 +43,23 @@ template <class FFT, class Sample, class Take>
 __device__ __forceinline__ void read_piece(const Sample* signal, std::int64_t origin,
                                            std::int64_t length, Take take) {
   const Overlap inside(origin, length, 0, FFT::kSize);
-  signal += origin;
+  signal += origin + FFT::thread_index();
+  specialised(inside.begin == 0 && inside.end == FFT::kSize, [&](auto whole) {
 #pragma unroll
-  for (int i = 0; i < kItems; ++i)
-    take(i, inside.has(FFT::element_of(i)) ? signal[FFT::element_of(i)] : Sample{});
+    for (int i = 0; i < FFT::kItemsPerThread; ++i) {
+      take(i, whole || inside.has(FFT::element_of(i)) ? signal[i * FFT::kThreads] : Sample{});
+    }
+  });
 }
 
 template <class FFT, class Sample, class Give>
 __device__ __forceinline__ void write_piece(Sample* out, std::int64_t origin, std::int64_t length,
                                             int kept, Give give) {
   const Overlap inside(origin, length, FFT::kSize - kept, FFT::kSize);
-  out += origin;
+  out += origin + FFT::thread_index();
 #pragma unroll
-  for (int i = 0; i < kItems; ++i) {
-    if (inside.has(FFT::element_of(i))) out[FFT::element_of(i)] = give(i);
+  for (int i = 0; i < FFT::kItemsPerThread; ++i) {
+    if (inside.has(FFT::element_of(i))) out[i * FFT::kThreads] = give(i);
   }
 }
 
@@ -88,7 +90,7 @@ __global__ void __launch_bounds__(FFT::kBlockThreads)
     typename FFT::Items items;
     FFT::load(job.spectra + filter * FFT::kSize, items);
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) items[i] = items[i] * spectrum[i];
+    for (int i = 0; i < FFT::kItemsPerThread; ++i) items[i] = items[i] * spectrum[i];
     fft.inverse(items);
     const std::int64_t row = (signal * job.filter_count + filter) * job.out_length;
     if (job.real) {
@@ -105,7 +107,7 @@ __global__ void __launch_bounds__(FFT::kBlockThreads)
 
 template <class T, int Size>
 void launch(Call& call, Filtering<T> job) {
-  using FFT = UnorderedBlockFFT<T, Size, kItems>;
+  using FFT = UnorderedBlockFFT<T, Size>;
   constexpr std::size_t kShared = sizeof(typename FFT::TempStorage);
   auto* kernel =
       job.filter_count == 1 ? convolve_kernel<FFT, T, true> : convolve_kernel<FFT, T, false>;
@@ -122,7 +124,7 @@ void launch(Call& call, Filtering<T> job) {
 }  // namespace
 
 int gpu_segment_size(int taps) {
-  return taps <= 1 + kSizes[0] / 8 ? kSizes[0] : taps <= 1 + kSizes[1] / 2 ? kSizes[1] : kSizes[2];
+  return taps <= 1 + kSizes[0] / 4 ? kSizes[0] : taps <= 1 + kSizes[1] / 2 ? kSizes[1] : kSizes[2];
 }
 
 template <class T>

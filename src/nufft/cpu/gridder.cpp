@@ -2,11 +2,10 @@
 #include <algorithm>
 
 #include "nufft/cpu/footprints.hpp"
+#include "nufft/cpu/sort.hpp"
 
 namespace epicycle::EPICYCLE_ISA {
 namespace {
-
-using namespace nufft;
 
 template <class T, int D>
 class TiledGridder final : public Gridder<T> {
@@ -26,7 +25,7 @@ class TiledGridder final : public Gridder<T> {
   }
 
   Census sort(Call& call, const Coordinates& points) override {
-    return sorted_.sort(call, grid_, points, sets_);
+    return sorted_.sort(call, grid_, points, sets_, width_);
   }
 
   void spread(Call& call, const Complex<T>* strengths, Complex<T>* grids,

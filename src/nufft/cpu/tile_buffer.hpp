@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "nufft/tiling.hpp"
+#include "nufft/cpu/tiling.hpp"
 #include "runtime/cpu/scratch.hpp"
 #include "runtime/cpu/simd.hpp"
 
@@ -27,16 +27,17 @@ class Stripes {
 template <class T, int D>
 class TileBuffer {
  public:
-  static constexpr int kLogSide = nufft::Tiling<D>::kLogSide;
-  static constexpr int kSide = nufft::Tiling<D>::kSide;
+  static constexpr int kLogSide = Tiling<D>::kLogSide;
+  static constexpr int kSide = Tiling<D>::kSide;
 
   /// In cells. A row has room for the whole vectors of its last point.
   static constexpr int row_step(int width) {
-    return static_cast<int>(round_up(kSide - 1 + round_up(width, kLanes<T> / 2), 4));
+    return static_cast<int>(round_up(
+        kSide - 1 + round_up(width + (sizeof(T) == sizeof(double) ? 1 : 0), kLanes<T> / 2), 4));
   }
   static constexpr int plane_step(int width) { return row_step(width) * (kSide + width - 1); }
 
-  TileBuffer(const nufft::Grid& grid, int width)
+  TileBuffer(const Grid& grid, int width)
       : grid_(grid),
         width_(width),
         size_(D == 1 ? row_step(width) : plane_step(width) * (D == 2 ? 1 : kSide + width - 1)),
@@ -46,7 +47,7 @@ class TileBuffer {
 
   [[nodiscard]] T* data() const { return reinterpret_cast<T*>(cells_.data()); }
 
-  void fill_from(const Complex<T>* grid, const nufft::Chunk& chunk) const {
+  void fill_from(const Complex<T>* grid, const Chunk& chunk) const {
     Stripes unguarded(false);
     for_each_run(chunk, unguarded, [grid](Complex<T>* own, std::int64_t first, int count) {
       const T* __restrict source = reinterpret_cast<const T*>(grid + first);
@@ -57,7 +58,7 @@ class TileBuffer {
   }
 
   /// Leaves the buffer clear.
-  void add_to(Complex<T>* grid, const nufft::Chunk& chunk, Stripes& stripes) const {
+  void add_to(Complex<T>* grid, const Chunk& chunk, Stripes& stripes) const {
     for_each_run(chunk, stripes, [grid](Complex<T>* own, std::int64_t first, int count) {
       T* __restrict source = reinterpret_cast<T*>(own);
       T* __restrict target = reinterpret_cast<T*>(grid + first);
@@ -83,14 +84,14 @@ class TileBuffer {
 
   /// Calls visit(own cells, the grid's first, count) for each stretch that does not wrap.
   template <class Visit>
-  void for_each_run(const nufft::Chunk& chunk, Stripes& stripes, Visit visit) const {
+  void for_each_run(const Chunk& chunk, Stripes& stripes, Visit visit) const {
     int first[3] = {0, 0, 0};
     int reach[3] = {1, 1, 1};
     int size[3] = {1, 1, 1};
     for (int axis = 0; axis < D; ++axis) {
       const int at = 3 - D + axis;
       size[at] = grid_.size[axis];
-      first[at] = nufft::wrapped_cell(chunk.corner[axis] - (width_ / 2 - 1), size[at]);
+      first[at] = wrapped_cell(chunk.corner[axis] - (width_ / 2 - 1), size[at]);
       reach[at] = std::min(kSide, size[at] - chunk.corner[axis]) + width_ - 1;
     }
     const auto next = [&](int cell, int at) { return cell + 1 < size[at] ? cell + 1 : 0; };
@@ -111,7 +112,7 @@ class TileBuffer {
     }
   }
 
-  const nufft::Grid& grid_;
+  const Grid& grid_;
   int width_;
   int size_;
   Scratch<Complex<T>> cells_;

@@ -16,12 +16,11 @@ namespace epicycle::nufft::gpu {
 EPICYCLE_INLINE constexpr int side_for(int width) { return width <= 8 ? 8 : 16; }
 
 template <class T, int D>
-struct alignas(16) SortedPoint {
+struct alignas(D == 1 ? 2 * sizeof(T) : 16) KeyedPoint {
   /// Across a pencil, the top bits are the cell within it.
   static constexpr int kCellBits = 3;
 
   std::uint32_t key;
-  std::uint32_t index;
   UnsignedOf<T> share[D];
 };
 
@@ -70,8 +69,8 @@ struct Team {
   }
 
   static __device__ __forceinline__ void evaluate(const SpreadingKernel<T, Width>& kernel,
-                                                  const SortedPoint<T, D>& point, Taps& taps) {
-    constexpr int kCellBits = SortedPoint<T, D>::kCellBits;
+                                                  const KeyedPoint<T, D>& point, Taps& taps) {
+    constexpr int kCellBits = KeyedPoint<T, D>::kCellBits;
     T each[Width];
     kernel.evaluate(offset_at<T>(point.share[0]), each);
 #pragma unroll
@@ -147,7 +146,8 @@ template <class T, int D, int Width>
 struct Sweep {
   SpreadingKernel<T, Width> kernel;
   Keys keys;
-  const SortedPoint<T, D>* points;
+  const KeyedPoint<T, D>* points;
+  const std::uint32_t* order;  ///< Of the points and their values, by key.
   int count;
   int per_team;  ///< A multiple of its threads.
   Complex<T>* values;

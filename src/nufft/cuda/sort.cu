@@ -3,8 +3,11 @@
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <cub/block/block_scan.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+
+#include <bit>
 
 #include "runtime/cuda/each.cuh"
 #include "runtime/require.hpp"
@@ -17,6 +20,12 @@ constexpr int kThreads = 256;
 /// With more points than this to a key, a cell takes hundreds of teams' sums.
 constexpr unsigned kCrowd = 2048;
 
+/// A point's key, and how many with that key were counted before it.
+struct alignas(8) Ticket {
+  std::uint32_t key;
+  std::uint32_t rank;
+};
+
 template <class T, int D>
 struct Sorting {
   Keys keys;
@@ -25,8 +34,9 @@ struct Sorting {
   const std::int64_t* offsets;  ///< Of their transforms; null if there is one.
   int transforms;
   std::uint32_t* counts;
-  std::uint32_t* ranks;
+  Ticket* tickets;
   Census* census;
+  KeyedPoint<T, D>* keyed;
 
   __device__ unsigned transform_of(std::int64_t point) const {
     int low = 0;
@@ -37,9 +47,9 @@ struct Sorting {
     return low;
   }
 
-  __device__ SortedPoint<T, D> locate(std::int64_t index, bool& finite) const {
-    constexpr int kCellBits = SortedPoint<T, D>::kCellBits;
-    SortedPoint<T, D> point{transform_of(index), static_cast<std::uint32_t>(index), {}};
+  __device__ KeyedPoint<T, D> locate(std::int64_t index, bool& finite) const {
+    constexpr int kCellBits = KeyedPoint<T, D>::kCellBits;
+    KeyedPoint<T, D> point{transform_of(index), {}};
 #pragma unroll
     for (int axis = 1; axis < D; ++axis) {
       const auto [cell, share] = keys.grid.place(points.position(index, axis, finite), axis);
@@ -68,28 +78,115 @@ __global__ void __launch_bounds__(kThreads)
   const unsigned earlier = __popc(alike & ((1U << threadIdx.x % 32) - 1));
   const unsigned before = earlier == 0 ? atomicAdd(job.counts + key, __popc(alike)) : 0;
   const unsigned rank = __shfl_sync(active, before, __ffs(alike) - 1) + earlier;
-  job.ranks[i] = rank;
-  if (!finite) job.census->finite = false;
-  if (rank == kCrowd) job.census->crowded = true;
+  job.tickets[i] = {key, rank};
+  if (!finite) job.census->not_finite = true;
+  if (rank >= kCrowd && (rank & (rank - 1)) == 0) atomicMax(&job.census->crowd, 2 * rank);
 }
 
 template <class T, int D>
 __global__ void __launch_bounds__(kThreads)
-    place_kernel(const __grid_constant__ Sorting<T, D> job, SortedPoint<T, D>* sorted) {
+    place_kernel(const __grid_constant__ Sorting<T, D> job, std::uint32_t* order) {
   const std::int64_t i = std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
   if (i >= job.own.end - job.own.begin) return;
   bool finite = true;
-  const SortedPoint<T, D> point = job.locate(job.own.begin + i, finite);
-  sorted[job.own.begin + job.counts[point.key] + job.ranks[i]] = point;
+  const KeyedPoint<T, D> point = job.locate(job.own.begin + i, finite);
+  job.keyed[job.own.begin + i] = point;
+  order[job.own.begin + job.counts[point.key] + job.tickets[i].rank] = job.own.begin + i;
 }
 
-/// Calls a CUB algorithm twice, as it asks: for the size of its storage, and then with that.
-template <class Algorithm>
-void with_storage(Call& call, Algorithm algorithm) {
-  std::size_t bytes = 0;
-  cuda::check(algorithm(nullptr, bytes), "sorting points");
-  const auto storage = call.allocate<std::byte>(static_cast<std::int64_t>(bytes));
-  cuda::check(algorithm(storage.get(), bytes), "sorting points");
+/// A bucket is 2^log_size places of the sorted order, so clusters fill them as evenly as any
+/// points. Stretches are ordered by bucket. So are the links, so that following them stays in the
+/// cache.
+struct Buckets {
+  static constexpr int kMost = Stretch::kThreads;
+
+  struct alignas(8) Link {
+    std::uint32_t place;
+    std::uint32_t home;
+  };
+
+  int log_size;
+  std::uint32_t* filled;
+  Link* links;
+  std::uint16_t* homes;
+};
+
+template <class T, int D>
+__global__ void __launch_bounds__(Stretch::kThreads)
+    stretch_kernel(const __grid_constant__ Sorting<T, D> job, Buckets buckets) {
+  constexpr int kEach = Stretch::kPoints / Stretch::kThreads;
+  using Scan = cub::BlockScan<std::uint32_t, Stretch::kThreads>;
+  __shared__ typename Scan::TempStorage scan;
+  __shared__ std::uint32_t next_home[Buckets::kMost];
+  __shared__ std::uint32_t link_less_home[Buckets::kMost];
+  __shared__ std::uint32_t place_at[Stretch::kPoints];
+  __shared__ std::uint16_t given_at[Stretch::kPoints];
+  const std::int64_t first = std::int64_t{blockIdx.x} * Stretch::kPoints;
+  const auto count =
+      static_cast<unsigned>(min(job.own.end - first, std::int64_t{Stretch::kPoints}));
+  const auto for_each = [&](auto step) {
+#pragma unroll
+    for (int k = 0; k < kEach; ++k) {
+      const unsigned i = k * Stretch::kThreads + threadIdx.x;
+      if (i < count) step(k, i);
+    }
+  };
+  bool finite = true;
+
+  std::uint32_t places[kEach];
+  next_home[threadIdx.x] = 0;
+#pragma unroll
+  for (int k = 0; k < kEach; ++k) {
+    const std::int64_t i = first + min(k * Stretch::kThreads + threadIdx.x, count - 1);
+    const Ticket ticket = job.tickets[i];
+    places[k] = job.counts[ticket.key] + ticket.rank;
+  }
+  __syncthreads();
+  for_each([&](int k, unsigned /*i*/) { atomicAdd(&next_home[places[k] >> buckets.log_size], 1); });
+  __syncthreads();
+  const std::uint32_t size = next_home[threadIdx.x];
+  const std::uint32_t link =
+      (threadIdx.x << buckets.log_size) + atomicAdd(&buckets.filled[threadIdx.x], size);
+  Scan(scan).ExclusiveSum(size, next_home[threadIdx.x]);
+  link_less_home[threadIdx.x] = link - next_home[threadIdx.x];
+  __syncthreads();
+  for_each([&](int k, unsigned i) {
+    const std::uint32_t home = atomicAdd(&next_home[places[k] >> buckets.log_size], 1);
+    buckets.homes[first + i] = home;
+    place_at[home] = places[k];
+    given_at[home] = i;
+  });
+  __syncthreads();
+  for_each([&](int /*k*/, unsigned home) {
+    const std::uint32_t place = place_at[home];
+    buckets.links[link_less_home[place >> buckets.log_size] + home] = {
+        place, static_cast<std::uint32_t>(first + home)};
+    job.keyed[first + home] = job.locate(first + given_at[home], finite);
+  });
+}
+
+struct FollowLinks {
+  const Buckets::Link* links;
+  std::uint32_t* order;
+
+  __device__ void operator()(std::int64_t i) const {
+    const Buckets::Link link = links[i];
+    order[link.place] = link.home;
+  }
+};
+
+template <class T, int D>
+void place_by_stretches(Call& call, const Sorting<T, D>& job, std::uint16_t* homes,
+                        std::uint32_t* order) {
+  const std::int64_t count = job.own.count();
+  const auto filled = call.allocate<std::uint32_t>(Buckets::kMost);
+  const auto links = call.allocate<Buckets::Link>(count);
+  const auto log_size =
+      static_cast<int>(std::bit_width<std::uint64_t>((count - 1) / Buckets::kMost));
+  call.zero(filled.get(), Buckets::kMost);
+  stretch_kernel<<<ceil_div(count, Stretch::kPoints), Stretch::kThreads, 0, stream_of(call)>>>(
+      job, Buckets{log_size, filled.get(), links.get(), homes});
+  each_on_gpu(call, count, FollowLinks{links.get(), order});
 }
 
 struct BoundsOfPoint {
@@ -111,50 +208,51 @@ std::int64_t transforms_per_sort(const Keys& keys) {
 }
 
 template <class T, int D>
-Census sort_points(Call& call, const Keys& keys, const Coordinates& points, const Partition& sets,
-                   SortedPoint<T, D>* sorted) {
+Census SortedPoints<T, D>::sort(Call& call, const Keys& keys, const Coordinates& given,
+                                const Partition& sets) {
   require(keys.per_transform() <= kMostIndices, call.caller(),
           ": the grid is too large for a GPU with its first axis so short");
-  Census census;
-  const auto found = call.allocate<Census>(1);
-  call.copy(found.get(), &census, sizeof census, false);
+  points = call.allocate<KeyedPoint<T, D>>(given.count);
+  order = call.allocate<std::uint32_t>(given.count);
+  // A ragged batch's values come in runs already.
+  const bool outgrows_cache =
+      given.count * sizeof(Complex<T>) > cuda::attribute(cudaDevAttrL2CacheSize) / 3U;
+  if (outgrows_cache && !sets.ragged()) homes = call.allocate<std::uint16_t>(given.count);
   const auto offsets = sets.ragged() ? call.in(View<const std::int64_t>(sets.offsets)) : nullptr;
 
-  for (std::int64_t first = 0; first < sets.sets(); first += transforms_per_sort(keys)) {
-    const std::int64_t transforms = std::min(sets.sets() - first, transforms_per_sort(keys));
-    const Range own{sets.first_value(first), sets.first_value(first + transforms)};
-    if (own.count() == 0) continue;
-    const auto key_count = static_cast<int>(transforms * keys.per_transform());
-    const auto counts = call.allocate<std::uint32_t>(key_count);
-    const auto ranks = call.allocate<std::uint32_t>(own.count());
-    const Sorting<T, D> job{
-        keys,         points,      own,        offsets + first, static_cast<int>(transforms),
-        counts.get(), ranks.get(), found.get()};
-    const auto blocks = ceil_div(own.count(), kThreads);
-    call.zero(counts.get(), key_count);
-    count_kernel<<<blocks, kThreads, 0, stream_of(call)>>>(job);
-    with_storage(call, [&](void* storage, std::size_t& bytes) {
-      return cub::DeviceScan::ExclusiveSum(storage, bytes, counts.get(), key_count,
-                                           stream_of(call));
-    });
-    place_kernel<<<blocks, kThreads, 0, stream_of(call)>>>(job, sorted);
-  }
-  call.copy(&census, found.get(), sizeof census, true);
-  return census;
+  return take_census(call, [&](Census* found) {
+    for (std::int64_t first = 0; first < sets.sets(); first += transforms_per_sort(keys)) {
+      const std::int64_t transforms = std::min(sets.sets() - first, transforms_per_sort(keys));
+      const Range own{sets.first_value(first), sets.first_value(first + transforms)};
+      if (own.count() == 0) continue;
+      const auto key_count = static_cast<int>(transforms * keys.per_transform());
+      const auto counts = call.allocate<std::uint32_t>(key_count);
+      const auto tickets = call.allocate<Ticket>(own.count());
+      const Sorting<T, D> job{
+          keys,         given,         own,   offsets + first, static_cast<int>(transforms),
+          counts.get(), tickets.get(), found, points.get()};
+      const auto blocks = ceil_div(own.count(), kThreads);
+      call.zero(counts.get(), key_count);
+      count_kernel<<<blocks, kThreads, 0, stream_of(call)>>>(job);
+      with_cub_storage(call, [&](void* storage, std::size_t& bytes) {
+        return cub::DeviceScan::ExclusiveSum(storage, bytes, counts.get(), key_count,
+                                             stream_of(call));
+      });
+      if (homes) {
+        place_by_stretches(call, job, homes.get(), order.get());
+      } else {
+        place_kernel<<<blocks, kThreads, 0, stream_of(call)>>>(job, order.get());
+      }
+    }
+  });
 }
 
-template Census sort_points(Call&, const Keys&, const Coordinates&, const Partition&,
-                            SortedPoint<float, 1>*);
-template Census sort_points(Call&, const Keys&, const Coordinates&, const Partition&,
-                            SortedPoint<float, 2>*);
-template Census sort_points(Call&, const Keys&, const Coordinates&, const Partition&,
-                            SortedPoint<float, 3>*);
-template Census sort_points(Call&, const Keys&, const Coordinates&, const Partition&,
-                            SortedPoint<double, 1>*);
-template Census sort_points(Call&, const Keys&, const Coordinates&, const Partition&,
-                            SortedPoint<double, 2>*);
-template Census sort_points(Call&, const Keys&, const Coordinates&, const Partition&,
-                            SortedPoint<double, 3>*);
+template struct SortedPoints<float, 1>;
+template struct SortedPoints<float, 2>;
+template struct SortedPoints<float, 3>;
+template struct SortedPoints<double, 1>;
+template struct SortedPoints<double, 2>;
+template struct SortedPoints<double, 3>;
 
 }  // namespace gpu
 
@@ -162,7 +260,7 @@ Bounds bounds_on_gpu(Call& call, const Coordinates& points) {
   const auto each_point = thrust::make_transform_iterator(
       thrust::counting_iterator<std::int64_t>(0), gpu::BoundsOfPoint{points});
   const auto found = call.allocate<Bounds>(1);
-  gpu::with_storage(call, [&](void* storage, std::size_t& bytes) {
+  with_cub_storage(call, [&](void* storage, std::size_t& bytes) {
     return cub::DeviceReduce::Reduce(storage, bytes, each_point, found.get(),
                                      static_cast<int>(points.count), gpu::Union{}, Bounds{},
                                      stream_of(call));

@@ -2,21 +2,9 @@
 #pragma once
 
 #include "nufft/cuda/pencil.cuh"
+#include "runtime/cuda/sums.cuh"
 
 namespace epicycle::nufft::gpu {
-
-template <class T>
-__device__ __forceinline__ void add_atomically(Complex<T>* cell, Complex<T> term) {
-  if (term.re == 0 && term.im == 0) return;
-#if __CUDA_ARCH__ >= 900
-  if constexpr (sizeof(T) == sizeof(float)) {
-    atomicAdd(reinterpret_cast<float2*>(cell), float2{term.re, term.im});
-    return;
-  }
-#endif
-  atomicAdd(&cell->re, term.re);
-  atomicAdd(&cell->im, term.im);
-}
 
 /// A team's points, a round at a time: each thread evaluates one, and all then use each in turn.
 template <class T, int D, int Width>
@@ -36,39 +24,44 @@ class Rounds {
         first_((std::int64_t{blockIdx.x} * kTeams + threadIdx.x / Shape::kThreads) * job.per_team) {
   }
 
-  /// Calls round(taps, this thread's point, whether it is one). All of a warp's teams make the same
-  /// number of rounds; past the end they repeat the last point.
-  template <class Round>
-  __device__ __forceinline__ void for_each(Round round) const {
+  /// Calls round(taps, the index of this thread's point, whether it is one). All of a warp's teams
+  /// make the same number of rounds; past the end they repeat the last point.
+  template <bool Reads, class Round>
+  __device__ __forceinline__ void for_each(const Complex<T>* values, Round round) const {
     const std::int64_t warps_first = __shfl_sync(~0U, first_, 0);
     const auto length =
         static_cast<int>(min(job_.count - warps_first, std::int64_t{job_.per_team}));
-    SortedPoint<T, D> next = point_at(0);
+    std::uint32_t next = index_at(0);
     for (int done = 0; done < length; done += Shape::kThreads) {
-      const SortedPoint<T, D> point = next;
-      next = point_at(min(done + Shape::kThreads, length - 1));
+      const std::uint32_t index = next;
+      const KeyedPoint<T, D> point = job_.points[index];
+      next = index_at(min(done + Shape::kThreads, length - 1));
+      const Complex<T> value = Reads ? values[index] : Complex<T>{};
       const bool real = first_ + done + Shape::lane() < job_.count;
       if constexpr (D == 1) {
         Taps taps;
         Shape::evaluate(job_.kernel, point, taps);
-        round(&taps, point, real);
+        taps.strength = real ? value : Complex<T>{};
+        round(&taps, index, real);
       } else {
         __shared__ Storage storage[kTeams];
         Taps* taps = storage[threadIdx.x / Shape::kThreads].taps;
         __syncwarp();
         Shape::evaluate(job_.kernel, point, taps[Shape::lane()]);
-        round(taps, point, real);
+        if (Reads) taps[Shape::lane()].strength = real ? value : Complex<T>{};
+        __syncwarp();
+        round(taps, index, real);
       }
     }
   }
 
   [[nodiscard]] __device__ std::uint32_t first_key() const {
-    return job_.points[min(first_, job_.count - std::int64_t{1})].key;
+    return job_.points[job_.order[min(first_, job_.count - std::int64_t{1})]].key;
   }
 
  private:
-  [[nodiscard]] __device__ SortedPoint<T, D> point_at(int done) const {
-    return job_.points[min(first_ + done + Shape::lane(), job_.count - std::int64_t{1})];
+  [[nodiscard]] __device__ std::uint32_t index_at(int done) const {
+    return job_.order[min(first_ + done + Shape::lane(), job_.count - std::int64_t{1})];
   }
 
   const Sweep<T, D, Width>& job_;
@@ -101,50 +94,28 @@ __global__ void __launch_bounds__(Team<T, D, Width>::kBlockThreads)
         }
       }
     };
-    rounds.for_each([&](typename Shape::Taps* each, const SortedPoint<T, D>& own, bool real) {
-      each[Shape::lane()].strength = real ? strengths[own.index] : Complex<T>{};
-      if (D > 1) __syncwarp();
+    rounds.template for_each<true>(
+        strengths, [&](const typename Shape::Taps* each, std::uint32_t /*own*/, bool /*real*/) {
 #pragma unroll 2
-      for (int p = 0; p < Shape::kThreads; ++p) {
-        const auto& taps = each[p];
-        if (const std::uint32_t steps = taps.key - key; steps != 0) {
-          slide(min(steps, unsigned{Width}));
-          key = taps.key;
-          if (steps > Width) cursor.seek(job.keys, key, sweep);
-        }
-        const Complex<T> strength = scaled(taps.strength, Shape::last_tap(taps));
+          for (int p = 0; p < Shape::kThreads; ++p) {
+            const auto& taps = each[p];
+            if (const std::uint32_t steps = taps.key - key; steps != 0) {
+              slide(min(steps, unsigned{Width}));
+              key = taps.key;
+              if (steps > Width) cursor.seek(job.keys, key, sweep);
+            }
+            const Complex<T> strength = scaled(taps.strength, Shape::last_tap(taps));
 #pragma unroll
-        for (int c = 0; c < Shape::kColumns; ++c) {
-          const Complex<T> share = scaled(strength, Shape::middle_tap(taps, c, sweep));
+            for (int c = 0; c < Shape::kColumns; ++c) {
+              const Complex<T> share = scaled(strength, Shape::middle_tap(taps, c, sweep));
 #pragma unroll
-          for (int i = 0; i < Width; ++i)
-            window[c][i] = window[c][i] + scaled(share, taps.along[i]);
-        }
-      }
-    });
+              for (int i = 0; i < Width; ++i)
+                window[c][i] = window[c][i] + scaled(share, taps.along[i]);
+            }
+          }
+        });
     slide(Width);
   }
-}
-
-/// Each thread has a term of each of `Count` sums. The thread whose lane is n modulo Count gets the
-/// whole of sum n, for half the shuffles at each step.
-template <int Threads, int Count, class T>
-__device__ __forceinline__ Complex<T> sum_across(Complex<T> (&terms)[Count]) {
-  const auto swapped = [](Complex<T> z, int mask) {
-    return Complex<T>{__shfl_xor_sync(~0U, z.re, mask), __shfl_xor_sync(~0U, z.im, mask)};
-  };
-#pragma unroll
-  for (int half = Count / 2; half > 0; half /= 2) {
-    const bool upper = (threadIdx.x & half) != 0;
-#pragma unroll
-    for (int i = 0; i < half; ++i) {
-      terms[i] =
-          (upper ? terms[i + half] : terms[i]) + swapped(upper ? terms[i] : terms[i + half], half);
-    }
-  }
-#pragma unroll
-  for (int mask = Count; mask < Threads; mask *= 2) terms[0] = terms[0] + swapped(terms[0], mask);
-  return terms[0];
 }
 
 template <class T, int D, int Width>
@@ -186,31 +157,32 @@ __global__ void __launch_bounds__(Team<T, D, Width>::kBlockThreads)
         fetch(Width);
       }
     };
-    rounds.for_each([&](const typename Shape::Taps* each, const SortedPoint<T, D>& own, bool real) {
-      if (D > 1) __syncwarp();
-      Complex<T> value{};
+    rounds.template for_each<false>(
+        values, [&](const typename Shape::Taps* each, std::uint32_t own, bool real) {
+          Complex<T> value{};
 #pragma unroll 1
-      for (int first = 0; first < Shape::kThreads; first += kAtOnce) {
-        Complex<T> terms[kAtOnce];
+          for (int first = 0; first < Shape::kThreads; first += kAtOnce) {
+            Complex<T> terms[kAtOnce];
 #pragma unroll
-        for (int p = 0; p < kAtOnce; ++p) {
-          const auto& taps = each[first + p];
-          if (taps.key != key) move_to(taps.key);
-          Complex<T> sum{};
+            for (int p = 0; p < kAtOnce; ++p) {
+              const auto& taps = each[first + p];
+              if (taps.key != key) move_to(taps.key);
+              Complex<T> sum{};
 #pragma unroll
-          for (int c = 0; c < Shape::kColumns; ++c) {
-            Complex<T> column = scaled(window[c][0], taps.along[0]);
+              for (int c = 0; c < Shape::kColumns; ++c) {
+                Complex<T> column = scaled(window[c][0], taps.along[0]);
 #pragma unroll
-            for (int i = 1; i < Width; ++i) column = column + scaled(window[c][i], taps.along[i]);
-            sum = sum + scaled(column, Shape::middle_tap(taps, c, sweep));
+                for (int i = 1; i < Width; ++i)
+                  column = column + scaled(window[c][i], taps.along[i]);
+                sum = sum + scaled(column, Shape::middle_tap(taps, c, sweep));
+              }
+              terms[p] = scaled(sum, Shape::last_tap(taps));
+            }
+            const Complex<T> total = sum_across<Shape::kThreads>(terms);
+            if (Shape::lane() / kAtOnce == first / kAtOnce) value = total;
           }
-          terms[p] = scaled(sum, Shape::last_tap(taps));
-        }
-        const Complex<T> total = sum_across<Shape::kThreads>(terms);
-        if (Shape::lane() / kAtOnce == first / kAtOnce) value = total;
-      }
-      if (real) values[own.index] = sweep == 0 ? value : values[own.index] + value;
-    });
+          if (real) values[own] = sweep == 0 ? value : values[own] + value;
+        });
   }
 }
 

@@ -33,6 +33,32 @@ cudaMemPool_t pool_of(int gpu) {
   return pools[gpu] = pool;
 }
 
+/// Bytes of pinned memory, which every GPU can write to. Pinning is slow, so they are never freed.
+class Flags {
+ public:
+  std::shared_ptr<bool> take() {
+    constexpr int kAtOnce = 256;
+    const std::scoped_lock lock(mutex_);
+    if (free_.empty()) {
+      bool* more = nullptr;
+      cuda::check(cudaHostAlloc(&more, kAtOnce, cudaHostAllocPortable | cudaHostAllocMapped),
+                  "starting");
+      for (int i = 0; i < kAtOnce; ++i) free_.push_back(more + i);
+    }
+    bool* flag = free_.back();
+    free_.pop_back();
+    *flag = false;
+    return {flag, [this](bool* used) {
+              const std::scoped_lock returning(mutex_);
+              free_.push_back(used);
+            }};
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<bool*> free_;
+};
+
 class CudaCall final : public GpuCall {
  public:
   CudaCall(int gpu, cudaStream_t stream) : scope_(gpu), gpu_(gpu), stream_(stream) {}
@@ -80,6 +106,11 @@ class CudaCall final : public GpuCall {
   void wait() override {
     cuda::check(cudaGetLastError(), "launching a kernel");
     cuda::check(cudaStreamSynchronize(stream_), "running a kernel");
+  }
+
+  std::shared_ptr<bool> flag() override {
+    static auto& flags = *new Flags;
+    return flags.take();
   }
 
  private:

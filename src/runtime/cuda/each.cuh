@@ -20,6 +20,15 @@ void each_on_gpu(Call& call, std::int64_t count, const Body& body) {
     each_kernel<<<ceil_div(count, kThreads), kThreads, 0, stream_of(call)>>>(count, body);
 }
 
+/// Calls a CUB algorithm twice, as it asks: for the size of its storage, and then with that.
+template <class Algorithm>
+void with_cub_storage(Call& call, Algorithm algorithm) {
+  std::size_t bytes = 0;
+  cuda::check(algorithm(nullptr, bytes), "sorting");
+  const auto storage = call.allocate<std::byte>(static_cast<std::int64_t>(bytes));
+  cuda::check(algorithm(storage.get(), bytes), "sorting");
+}
+
 /// Whether this GPU has that much shared memory for a block. If so, the kernel may now take it.
 template <class Kernel>
 bool allow_shared(Kernel* kernel, std::size_t bytes) {
@@ -30,6 +39,13 @@ bool allow_shared(Kernel* kernel, std::size_t bytes) {
   cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, size),
               "reserving shared memory");
   return true;
+}
+
+/// Calls step(std::bool_constant<condition>), so that the usual case can be compiled without
+/// checks.
+template <class Step>
+__device__ __forceinline__ void specialised(bool condition, Step step) {
+  condition ? step(std::true_type{}) : step(std::false_type{});
 }
 
 /// A block's dynamic shared memory.

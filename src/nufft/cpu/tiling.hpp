@@ -1,10 +1,12 @@
-// Points sorted by the tile of the grid that they fall in, for a CPU. A tile and its margin stay in
-// cache while its points are spread.
+// A grid in tiles. A tile and its margin stay in cache while its points are spread.
 #pragma once
 
 #include "nufft/stages.hpp"
+#include "runtime/cpu/simd.hpp"
 
-namespace epicycle::nufft {
+namespace epicycle::EPICYCLE_ISA {
+
+using namespace nufft;
 
 template <int D>
 struct Tiling {
@@ -29,6 +31,13 @@ struct TilePoint {
   T offset[D];         ///< As in Placement.
 };
 
+/// Whether even one point's cells strain the nearest cache. Many points then take each plane in
+/// turn.
+template <class T>
+constexpr bool goes_by_plane(int dimensions, int width) {
+  return dimensions == 3 && sizeof(Complex<T>) * width * width * width > 12'000;
+}
+
 /// Some of the points of one tile.
 struct Chunk {
   /// Few enough to share out, and for float to add up.
@@ -40,12 +49,4 @@ struct Chunk {
   int corner[kMostDimensions];  ///< The tile's first cell.
 };
 
-template <class T, int D>
-struct TiledPoints {
-  Memory<TilePoint<T, D>> points;
-  std::vector<Chunk> chunks;  ///< In order of set.
-
-  Census sort(Call& call, const Grid& grid, const Coordinates& given, const Partition& sets);
-};
-
-}  // namespace epicycle::nufft
+}  // namespace epicycle::EPICYCLE_ISA

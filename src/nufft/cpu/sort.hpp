@@ -1,5 +1,6 @@
-// A counting sort. Blocks of points count apart, so that threads can then place them at once.
-#include "nufft/tiling.hpp"
+// A counting sort by tile. Blocks of points count apart, so that threads can then place them at
+// once.
+#pragma once
 
 #include <algorithm>
 #include <array>
@@ -7,54 +8,44 @@
 #include <numeric>
 #include <utility>
 
-#include "nufft/kernel.hpp"
+#include "nufft/cpu/locator.hpp"
 #include "runtime/cpu/scratch.hpp"
 
-namespace epicycle::nufft {
-namespace {
-
-template <class T, int D>
-struct Located {
-  std::int64_t tile;
-  TilePoint<T, D> point;
-};
-
-template <class T, int D>
-EPICYCLE_INLINE Located<T, D> locate(const Grid& grid, const Tiling<D>& tiling,
-                                     const Coordinates& given, std::int64_t index, bool& finite) {
-  Located<T, D> found{0, {static_cast<std::uint32_t>(index), 0, {}}};
-  EPICYCLE_UNROLL
-  for (int axis = 0; axis < D; ++axis) {
-    const auto [cell, share] = grid.place(given.position(index, axis, finite), axis);
-    found.tile = found.tile * tiling.along[axis] + (cell >> Tiling<D>::kLogSide);
-    found.point.cell = found.point.cell << Tiling<D>::kLogSide | (cell & (Tiling<D>::kSide - 1));
-    found.point.offset[axis] = offset_at<T>(leading_bits<T>(share));
-  }
-  return found;
-}
+namespace epicycle::EPICYCLE_ISA {
 
 /// Sorts the points `begin` to `end`, and returns where each tile's points end.
 template <class T, int D>
-std::vector<std::uint32_t> sort_set(Call& call, const Grid& grid, const Coordinates& given,
-                                    Range set, TilePoint<T, D>* sorted,
-                                    std::atomic<bool>& all_finite) {
+std::vector<std::uint32_t> sort_set(Call& call, const Tiling<D> tiling,
+                                    const Locator<T, D>& locator, Range set,
+                                    TilePoint<T, D>* sorted, std::atomic<bool>& all_finite) {
   constexpr std::int64_t kFewestPerBlock = 1 << 14;
-  const Tiling<D> tiling(grid);
   const auto blocks = std::clamp<std::int64_t>(
       set.count() / std::max(tiling.count, kFewestPerBlock), 1, call.threads());
   std::vector<std::uint32_t> places(blocks * tiling.count);
   const auto for_each_point = [&](auto visit) {
     call.crew().for_each(blocks, [&](std::int64_t block) {
-      // Copies, which the stores below cannot alias.
-      const auto [own_grid, own_tiling, own_given] = std::tuple(grid, tiling, given);
       std::uint32_t* own_places = places.data() + block * tiling.count;
       const std::int64_t end = set.begin + set.count() * (block + 1) / blocks;
-      bool finite = true;
-      for (std::int64_t i = set.begin + set.count() * block / blocks; i < end; ++i) {
-        const auto found = locate<T, D>(own_grid, own_tiling, own_given, i, finite);
-        visit(own_places[found.tile]++, found.point);
+      for (std::int64_t first = set.begin + set.count() * block / blocks; first < end;
+           first += Locator<T, D>::kPoints) {
+        const auto count =
+            static_cast<int>(std::min<std::int64_t>(Locator<T, D>::kPoints, end - first));
+        typename Locator<T, D>::Block found;
+        if (!locator.locate(first, count, found)) all_finite = false;
+        const Tiling<D> own = tiling;  // A copy, which the stores below cannot alias.
+        for (int i = 0; i < count; ++i) {
+          TilePoint<T, D> point{static_cast<std::uint32_t>(first + i), 0, {}};
+          int tile = 0;
+          EPICYCLE_UNROLL
+          for (int axis = 0; axis < D; ++axis) {
+            const int cell = found.cell[i * D + axis];
+            tile = tile * own.along[axis] + (cell >> Tiling<D>::kLogSide);
+            point.cell = point.cell << Tiling<D>::kLogSide | (cell & (Tiling<D>::kSide - 1));
+            point.offset[axis] = found.offset[i * D + axis];
+          }
+          visit(own_places[tile]++, point);
+        }
       }
-      if (!finite) all_finite = false;
     });
   };
 
@@ -71,11 +62,13 @@ std::vector<std::uint32_t> sort_set(Call& call, const Grid& grid, const Coordina
   return {places.end() - tiling.count, places.end()};
 }
 
-/// In three dimensions a tile outgrows the nearest cache, so its points go block by block.
+/// In three dimensions a tile outgrows the nearest cache, so its points go block by block, or
+/// plane by plane.
 template <class T>
-void order_within(TilePoint<T, 3>* points, int count) {
+void order_within(TilePoint<T, 3>* points, int count, bool by_plane) {
   constexpr int kBlocks = 64;
-  const auto block_of = [](const TilePoint<T, 3>& point) {
+  const auto block_of = [by_plane](const TilePoint<T, 3>& point) {
+    if (by_plane) return point.cell >> 8;
     return (point.cell >> 6 & 0x30) | (point.cell >> 4 & 0xC) | (point.cell >> 2 & 0x3);
   };
   if (count < kBlocks) return;
@@ -87,17 +80,17 @@ void order_within(TilePoint<T, 3>* points, int count) {
   for (int i = 0; i < count; ++i) points[places[block_of(copy[i])]++] = copy[i];
 }
 
-/// Whether a sample of the points shows hundreds of them in one cell.
+/// Census::crowd, from a sample of a chunk's points.
 template <class T, int D>
-bool is_crowded(const TilePoint<T, D>* points, int count) {
-  constexpr int kStride = 31;
-  constexpr int kMostSampled = 12;
-  if (count < kStride * kMostSampled) return false;
+unsigned crowd_in(const TilePoint<T, D>* points, int count) {
+  constexpr int kStride = 37;
+  constexpr int kFewestSampled = 10;
+  static_assert(Chunk::kMostPoints / kStride < 255);
+  if (count < kStride * kFewestSampled) return 0;
   std::array<std::uint8_t, 1 << (D * Tiling<D>::kLogSide)> sampled{};
-  for (int i = 0; i < count; i += kStride) {
-    if (++sampled[points[i].cell] > kMostSampled) return true;
-  }
-  return false;
+  int most = 0;
+  for (int i = 0; i < count; i += kStride) most = std::max<int>(most, ++sampled[points[i].cell]);
+  return most < kFewestSampled ? 0 : most * kStride;
 }
 
 template <int D>
@@ -117,47 +110,49 @@ void add_chunks(const Tiling<D>& tiling, std::int64_t set, std::uint32_t begin,
   }
 }
 
-}  // namespace
+template <class T, int D>
+struct TiledPoints {
+  Memory<TilePoint<T, D>> points;
+  std::vector<Chunk> chunks;  ///< In order of set.
+
+  Census sort(Call& call, const Grid& grid, const Coordinates& given, const Partition& sets,
+              int width);
+};
 
 template <class T, int D>
 Census TiledPoints<T, D>::sort(Call& call, const Grid& grid, const Coordinates& given,
-                               const Partition& sets) {
+                               const Partition& sets, int width) {
   constexpr std::int64_t kSetsPerTask = 16;
   constexpr std::int64_t kChunksPerTask = 16;
-  constexpr std::uint32_t kMostInTile = 256 * Chunk::kMostPoints;
   points = call.allocate<TilePoint<T, D>>(given.count);
+  const Tiling<D> tiling(grid);
+  const Locator<T, D> locator(grid, given);
   std::atomic<bool> finite = true;
-  std::atomic<bool> crowded = false;
   std::vector<std::vector<Chunk>> found(ceil_div(sets.sets(), kSetsPerTask));
   call.crew().for_each(std::ssize(found), [&](std::int64_t task) {
     for (std::int64_t set = task * kSetsPerTask;
          set < std::min(sets.sets(), (task + 1) * kSetsPerTask); ++set) {
       const Range own{sets.first_value(set), sets.first_value(set + 1)};
-      const auto ends = sort_set<T, D>(call, grid, given, own, points.get(), finite);
-      add_chunks(Tiling<D>(grid), set, own.begin, ends, found[task]);
-      const auto too_many = [](std::uint32_t a, std::uint32_t b) { return b - a > kMostInTile; };
-      if (too_many(own.begin, ends[0]) || std::ranges::adjacent_find(ends, too_many) != ends.end())
-        crowded = true;
+      const auto ends = sort_set<T, D>(call, tiling, locator, own, points.get(), finite);
+      add_chunks(tiling, set, own.begin, ends, found[task]);
     }
   });
   for (const auto& some : found) chunks.insert(chunks.end(), some.begin(), some.end());
 
-  call.crew().for_each(ceil_div(std::ssize(chunks), kChunksPerTask), [&](std::int64_t task) {
+  std::vector<unsigned> crowds(ceil_div(std::ssize(chunks), kChunksPerTask));
+  call.crew().for_each(std::ssize(crowds), [&](std::int64_t task) {
     const auto first = chunks.begin() + task * kChunksPerTask;
     for (const Chunk& chunk : std::span(first, std::min(kChunksPerTask, chunks.end() - first))) {
       const auto count = static_cast<int>(chunk.end - chunk.begin);
-      if (sizeof(T) == sizeof(float) && is_crowded(&points[chunk.begin], count)) crowded = true;
-      if constexpr (D == 3) order_within(&points[chunk.begin], count);
+      if (sizeof(T) == sizeof(float))
+        crowds[task] = std::max(crowds[task], crowd_in(&points[chunk.begin], count));
+      if constexpr (D == 3) order_within(&points[chunk.begin], count, goes_by_plane<T>(D, width));
     }
   });
-  return {finite, crowded};
+  // Each chunk is summed apart, but a crowded cell then takes a term from each of them.
+  const auto crowded_chunks =
+      static_cast<unsigned>(kChunksPerTask * std::ranges::count_if(crowds, std::identity{}));
+  return {!finite, crowds.empty() ? 0 : std::ranges::max(crowds) + crowded_chunks};
 }
 
-template struct TiledPoints<float, 1>;
-template struct TiledPoints<float, 2>;
-template struct TiledPoints<float, 3>;
-template struct TiledPoints<double, 1>;
-template struct TiledPoints<double, 2>;
-template struct TiledPoints<double, 3>;
-
-}  // namespace epicycle::nufft
+}  // namespace epicycle::EPICYCLE_ISA
