@@ -15,6 +15,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake)
 include(cmake/PerIsa.cmake)
 find_package(Threads REQUIRED)
 
@@ -45,6 +46,16 @@ add_library(epicycle STATIC
   src/imaging/lamino.cpp
   src/imaging/ptychography.cpp
   src/imaging/usfft.cpp
+  src/elementwise/cache.cpp
+  src/elementwise/cpu/compiler.cpp
+  src/elementwise/dtypes.cpp
+  src/elementwise/elementwise.cpp
+  src/elementwise/kernel.cpp
+  src/elementwise/operands.cpp
+  src/elementwise/reduction.cpp
+  src/elementwise/signature.cpp
+  src/elementwise/source.cpp
+  src/elementwise/windows/windows.cpp
   src/search/cleaning/barycentre.cpp
   src/search/cleaning/errors.cpp
   src/search/cleaning/outliers.cpp
@@ -67,19 +78,25 @@ add_library(epicycle STATIC
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
 foreach(source fft/cpu/kernels nufft/cpu/gridder nufft/cpu/spectrum imaging/cpu/windows
-  search/cpu/kernels)
+  elementwise/cpu/windows search/cpu/kernels)
   epicycle_add_per_isa(epicycle src/${source}.cpp)
 endforeach()
+set(prelude src/elementwise/prelude)
+epicycle_embed(epicycle prelude ${prelude}/basics.inc ${prelude}/complex.inc)
+epicycle_embed(epicycle reduce_on_gpu ${prelude}/reduce_on_gpu.inc)
+epicycle_embed(epicycle reduce_on_host ${prelude}/reduce_on_host.inc)
 target_include_directories(epicycle PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(epicycle INTERFACE cxx_std_20)
-target_link_libraries(epicycle PRIVATE $<BUILD_INTERFACE:epicycle_internal> Threads::Threads)
+target_link_libraries(epicycle PRIVATE $<BUILD_INTERFACE:epicycle_internal> Threads::Threads
+  ${CMAKE_DL_LIBS})
 
 if(EPICYCLE_WITH_CUDA)
   target_sources(epicycle PRIVATE
     src/runtime/cuda/call.cu
     src/runtime/cuda/gpu_array.cu
     src/runtime/cuda/gpus.cu
+    src/runtime/cuda/libraries.cu
     src/runtime/cuda/resources.cu
     src/fft/cuda/batch.cu
     src/fft/cuda/convolve.cu
@@ -91,6 +108,8 @@ if(EPICYCLE_WITH_CUDA)
     src/imaging/cuda/extract.cu
     src/imaging/cuda/far_field.cu
     src/imaging/cuda/sort.cu
+    src/elementwise/cuda/compiler.cu
+    src/elementwise/cuda/windows.cu
     src/search/cuda/backend.cu
     src/search/cuda/describe.cu
     src/search/cuda/direct.cu
@@ -104,7 +123,9 @@ if(EPICYCLE_WITH_CUDA)
     src/search/cuda/winding.cu
     src/search/cuda/worker.cu
     src/search/cuda/workspace.cu)
-  target_link_libraries(epicycle PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  set_source_files_properties(src/runtime/cuda/libraries.cu PROPERTIES
+    COMPILE_DEFINITIONS EPICYCLE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(epicycle PRIVATE CUDA::cudart_static)
 else()
   target_sources(epicycle PRIVATE src/no_cuda.cpp)
 endif()

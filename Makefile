@@ -38,6 +38,10 @@ benchmark: .venv/ready
 	$(BIN)/python benchmarks/lomb_scargle.py
 	$(BIN)/python benchmarks/folding.py
 	$(BIN)/python benchmarks/survey.py 5000
+	$(BIN)/python benchmarks/ffts.py cpu
+	$(BIN)/python benchmarks/nuffts.py cpu
+	$(BIN)/python benchmarks/imaging.py cpu
+	$(BIN)/python benchmarks/kernels.py cpu
 	$(BIN)/python benchmarks/engines.py docs/engines.png
 
 wheel: .venv/ready

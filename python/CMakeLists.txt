@@ -5,7 +5,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
-  bindings/arrays.cpp bindings/core.cpp bindings/fft.cpp bindings/gather.cpp bindings/imaging.cpp
+  bindings/arrays.cpp bindings/core.cpp bindings/elementwise.cpp bindings/fft.cpp
+  bindings/gather.cpp bindings/imaging.cpp
   bindings/nufft.cpp bindings/settings.cpp)
 target_link_libraries(_core PRIVATE epicycle epicycle_internal)
 target_compile_definitions(_core PRIVATE EPICYCLE_VERSION="${PROJECT_VERSION}")

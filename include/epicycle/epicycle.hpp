@@ -2,6 +2,7 @@
 #pragma once
 
 #include "epicycle/cleaning.hpp"
+#include "epicycle/elementwise.hpp"
 #include "epicycle/false_alarm.hpp"
 #include "epicycle/fft.hpp"
 #include "epicycle/fourier.hpp"
@@ -9,3 +10,4 @@
 #include "epicycle/nufft.hpp"
 #include "epicycle/scope.hpp"
 #include "epicycle/search.hpp"
+#include "epicycle/windows.hpp"

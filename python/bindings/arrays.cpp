@@ -72,15 +72,16 @@ HeldCurves gpu_curves(const Input<std::int64_t>& offsets, const OnGpu& time, con
   return held;
 }
 
-/// Calls fill(out) with new memory on a GPU, and returns that as an array of `library`.
-nb::object filled_on_gpu(int gpu, const std::vector<std::size_t>& shape, int value_bytes,
-                         bool complex, std::string_view library, const nb::callable& fill) {
+/// Calls fill(out) with new memory on a GPU, and returns that as an array of `library`. `kind` is
+/// NumPy's letter for the kind of number.
+nb::object filled_on_gpu(int gpu, const std::vector<std::size_t>& shape, int value_bytes, char kind,
+                         std::string_view library, const nb::callable& fill) {
   std::size_t bytes = value_bytes;
   for (const std::size_t extent : shape) bytes *= extent;
   auto* memory = new std::shared_ptr<void>(allocate_on_gpu(gpu, bytes));
   const nb::capsule owner(memory,
                           [](void* p) noexcept { delete static_cast<std::shared_ptr<void>*>(p); });
-  const auto code = complex ? nb::dlpack::dtype_code::Complex : nb::dlpack::dtype_code::Float;
+  const std::size_t code = kKindsByCode.find(kind);
   const nb::dlpack::dtype dtype{static_cast<std::uint8_t>(code),
                                 static_cast<std::uint8_t>(8 * value_bytes), 1};
   const auto as = [&]<class... Library>(Library... /*library*/) -> nb::object {

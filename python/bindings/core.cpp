@@ -223,4 +223,5 @@ NB_MODULE(_core, m) {
   bind_fft(m);
   bind_nufft(m);
   bind_imaging(m);
+  bind_elementwise(m);
 }

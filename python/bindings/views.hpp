@@ -17,6 +17,9 @@ namespace nb = nanobind;
 using Readable = nb::ndarray<nb::ro>;
 using Writable = nb::ndarray<>;
 
+/// NumPy's letter for each of DLPack's kinds of number.
+inline constexpr std::string_view kKindsByCode = "iuf??cb";
+
 template <class T, class Array>
 bool holds(const Array& array) {
   return array.dtype() == nb::dtype<std::remove_const_t<T>>();
@@ -51,5 +54,6 @@ void in_precision_of(const Array& array, Use use) {
 void bind_fft(nb::module_& m);
 void bind_nufft(nb::module_& m);
 void bind_imaging(nb::module_& m);
+void bind_elementwise(nb::module_& m);
 
 }  // namespace epicycle::bindings

@@ -1,11 +1,12 @@
 """Find periods in unevenly sampled light curves, on a CPU or a GPU."""
 
-from epicycle import fft, imaging, nufft
-from epicycle._core import DeviceError, __version__
+from epicycle import fft, imaging, nufft, windows
+from epicycle._core import CompileError, DeviceError, __version__
 from epicycle._curves import Curves
 from epicycle._false_alarm import false_alarm_level, false_alarm_probability
 from epicycle._fourier import FourierFit, fourier_fit
 from epicycle._grids import AutoGrid, Grid, automatic_grid
+from epicycle._kernels import ElementwiseKernel, ReductionKernel
 from epicycle._methods import (
     AOV,
     FPW,
@@ -34,9 +35,11 @@ __all__ = [
     "FPW",
     "PDM",
     "AutoGrid",
+    "CompileError",
     "ConditionalEntropy",
     "Curves",
     "DeviceError",
+    "ElementwiseKernel",
     "FlexibleMultiband",
     "FourierFit",
     "Grid",
@@ -48,6 +51,7 @@ __all__ = [
     "Plan",
     "ReadError",
     "ReadOptions",
+    "ReductionKernel",
     "RunReport",
     "Scope",
     "Viterbi",
@@ -68,4 +72,5 @@ __all__ = [
     "search_files",
     "search_partition",
     "system_info",
+    "windows",
 ]

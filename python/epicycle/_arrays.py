@@ -88,16 +88,16 @@ def produced(
         model = next((each for each in inputs if _gpu.gpu_of(each) != _gpu.HOST), None)
         if model is not None and _gpu.library_of(model) == "jax":  # Its own cannot be written to.
             return _core.filled_on_gpu(
-                _gpu.gpu_of(model), shape, kind.itemsize, kind.kind == "c", "jax", fill
+                _gpu.gpu_of(model), shape, kind.itemsize, kind.kind, "jax", fill
             )
-        out = _empty(shape, kind, model)
+        out = empty(shape, kind, model)
     elif not _gpu.is_writable(out) or tuple(out.shape) != shape or dtype_of(out) != kind:
         raise ValueError(f"out must be a writable array of shape {shape} and type {kind}")
     fill(out if isinstance(out, np.ndarray) else _gpu.borrowed(out))
     return out
 
 
-def _empty(shape: Shape, kind: np.dtype[Any], model: Any) -> Any:
+def empty(shape: Shape, kind: np.dtype[Any], model: Any) -> Any:
     if model is None:
         return np.empty(shape, kind)
     library = _gpu.namespace_of(model)

@@ -40,7 +40,7 @@ def filled_on_gpu(
     gpu: int,
     shape: Sequence[int],
     value_bytes: int,
-    is_complex: bool,
+    kind: str,
     library: str,
     fill: Callable[[Any], None],
     /,
@@ -254,4 +254,27 @@ def gaussian_gridding(
     to_cube: bool,
     out: object,
     /,
+) -> None: ...
+
+class CompileError(ValueError): ...
+
+class Kernel:
+    def __init__(
+        self,
+        libraries: object,
+        declared: Sequence[str],
+        options: Sequence[str],
+        reduce_dims: bool,
+        body: Sequence[str],
+        always_tuple: bool,
+        no_return: bool,
+        /,
+    ) -> None: ...
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+    def _source(
+        self, architecture: int, compiles: bool, /, *arguments: Any, **keywords: Any
+    ) -> str: ...
+
+def fill_window(
+    kind: int, parameters: Sequence[float], symmetric: bool, on: Execution, out: object, /
 ) -> None: ...

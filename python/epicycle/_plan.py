@@ -93,7 +93,7 @@ class Plan:
             fill = partial(plan.periodogram, held, report)
             if out is None and gpu != _gpu.HOST:
                 return _core.filled_on_gpu(
-                    gpu, shape, kind.itemsize, False, _gpu.library_of(curves.value), fill
+                    gpu, shape, kind.itemsize, kind.kind, _gpu.library_of(curves.value), fill
                 )
             out = np.empty(shape, kind) if out is None else _writable(out, shape)
             fill(out if gpu == _gpu.HOST else _gpu.borrowed(out))

@@ -88,7 +88,7 @@ Scattered<T>::Scattered(Call& call, double eps, const Coordinates& points,
   Demand demand{.dimensions = dimensions,
                 .points = static_cast<double>(points.count) /
                           static_cast<double>(std::max<std::int64_t>(point_sets.sets(), 1)),
-                .eps = eps / std::sqrt(2),
+                .eps = eps / std::numbers::sqrt2,
                 .single = std::is_same_v<T, float>,
                 .on_gpu = call.on_gpu(),
                 .of_type3 = true};

@@ -30,7 +30,8 @@ int gpu_for(const char* caller, const Device& device, std::initializer_list<int>
   for (const int holder : arrays) {
     if (holder == kHost) continue;
     if (gpu == kHost && device.kind == Device::Kind::automatic) gpu = holder;
-    require(holder == gpu, caller, ": an array is on cuda:", holder, ", but the work is on ",
+    if (holder == gpu) continue;  // Without building a message.
+    require(false, caller, ": an array is on cuda:", holder, ", but the work is on ",
             gpu == kHost ? "the CPU" : describe("cuda:", gpu));
   }
   return gpu == kHost ? kHost : Device{Device::Kind::cuda, gpu}.resolved().index;
@@ -82,8 +83,8 @@ void Call::copy(void* target, const void* source, std::size_t bytes, bool to_hos
 
 void* Call::stage(void* data, std::size_t bytes, int gpu, std::size_t alignment, bool read,
                   bool written) {
-  require(gpu == kHost || gpu == gpu_, caller_, ": an array is on cuda:", gpu,
-          ", but the work is on ", on_gpu() ? describe("cuda:", gpu_) : "the CPU");
+  if (gpu != gpu_)
+    gpu_for(caller_, {on_gpu() ? Device::Kind::cuda : Device::Kind::cpu, gpu_}, {gpu});
   if (gpu == gpu_ && reinterpret_cast<std::uintptr_t>(data) % alignment == 0) return data;
   const Staged& staged =
       staged_.emplace_back(Staged{allocate_bytes(bytes), written ? data : nullptr, bytes});
@@ -97,12 +98,10 @@ void Call::copy_back() {
   }
 }
 
-void require_bytes_apart(const char* caller, std::span<const std::byte> input,
-                         std::span<const std::byte> output) {
-  const std::less_equal<const std::byte*> before;
-  require(input.empty() || output.empty() || before(input.data() + input.size(), output.data()) ||
-              before(output.data() + output.size(), input.data()),
-          caller, ": the output overlaps an input");
+bool share_memory(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less<> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
 }
 
 }  // namespace epicycle

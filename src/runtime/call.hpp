@@ -9,6 +9,7 @@
 #include "epicycle/detail/complex.hpp"
 #include "epicycle/view.hpp"
 #include "runtime/crew.hpp"
+#include "runtime/require.hpp"
 
 namespace epicycle {
 
@@ -131,15 +132,15 @@ class Call {
   std::vector<Staged> staged_;
 };
 
-void require_bytes_apart(const char* caller, std::span<const std::byte> input,
-                         std::span<const std::byte> output);
+bool share_memory(std::span<const std::byte> a, std::span<const std::byte> b);
 
 /// Throws if an output shares memory with an input.
 template <class A, class B>
 void require_apart(const char* caller, View<A> input, View<B> output) {
-  if (input.gpu != output.gpu) return;
-  require_bytes_apart(caller, std::as_bytes(std::span(input.data, input.size)),
-                      std::as_bytes(std::span(output.data, output.size)));
+  require(
+      input.gpu != output.gpu || !share_memory(std::as_bytes(std::span(input.data, input.size)),
+                                               std::as_bytes(std::span(output.data, output.size))),
+      caller, ": the output overlaps an input");
 }
 
 }  // namespace epicycle

@@ -158,6 +158,27 @@ TEST_P(Operators, AnUntiltedProjectionIsASum) {
   EXPECT_NEAR(lamino.cost(Complexes(9, 1), volume), 36, 1e-6);
 }
 
+TEST_P(Operators, AHannWindowOfFivePoints) {
+  std::vector<double> window(5);
+  windows::fill(View<double>(window), windows::Kind::hann, {}, true, on());
+  for (int j = 0; j < 5; ++j) EXPECT_NEAR(window[j], 1 - std::abs(j - 2) / 2.0, 1e-15);
+}
+
+TEST(Kernels, MapAndReduceHostArrays) {
+  using namespace elementwise;
+  std::vector<float> x{1, 2, 3, 4, 5, 6};
+  std::vector<float> sums(2);
+  const Array matrix = Array::of(View<float>(x), {2, 3});
+  const ElementwiseKernel scale({.in = "T x, T y", .out = "T z"}, {.operation = "z = x * y"});
+  const ReductionKernel sum({.in = "T x", .out = "T y"},
+                            {.map = "x", .reduce = "a + b", .post_map = "y = a", .identity = "0"});
+  scale({matrix, 2.0, matrix});
+  CallOptions along_rows;
+  along_rows.axes = std::vector{1};
+  sum({matrix, Array::of(View<float>(sums))}, along_rows);
+  EXPECT_EQ(sums, (std::vector<float>{12, 30}));
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Operators, ::testing::Values("cpu", "cuda"),
                          [](const auto& test) { return std::string(test.param); });
 

@@ -23,6 +23,11 @@ def pytest_report_header():
     return f"epicycle: {system.instruction_set}, {system.threads} threads; GPU: {gpus}"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _kernel_cache(tmp_path_factory):
+    os.environ["EPICYCLE_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+
+
 def _available(device):
     if device == "cuda" and not ep.system_info().gpus:
         pytest.skip("no GPU")
@@ -32,6 +37,12 @@ def _available(device):
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return _available(request.param)
+
+
+@pytest.fixture
+def xp(device):
+    """The array library for the device."""
+    return pytest.importorskip("cupy" if device == "cuda" else "numpy")
 
 
 @pytest.fixture(params=[*INSTRUCTION_SETS, "cuda"])

@@ -46,6 +46,10 @@ def noise(shape, real=np.float64, complex_=False, seed=0):
     return parts[0] + 1j * parts[1] if complex_ else parts[0]
 
 
+def host(array):
+    return array.get() if hasattr(array, "get") else array
+
+
 def relative_error(found, expected):
     assert found.shape == np.shape(expected)
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)

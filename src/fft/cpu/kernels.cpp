@@ -111,7 +111,7 @@ class Segments {
 
   static constexpr int kPad = 8;  ///< Keeps the rows off one another's cache sets.
 
-  const Lines<T>& fetched() const {
+  [[nodiscard]] const Lines<T>& fetched() const {
     for_each_piece([&](T* row, std::int64_t signal, std::int64_t origin) {
       const std::int64_t start = origin + job_.skipped;
       const auto [begin, end] = within(0, -start, job_.length - start);

@@ -1,48 +1,34 @@
 #include "fft/grid_fft.hpp"
 
 #include <cufft.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <list>
 #include <mutex>
 
 #include "runtime/cuda/each.cuh"
+#include "runtime/cuda/libraries.cuh"
 #include "runtime/require.hpp"
 
 namespace epicycle::fft {
 namespace {
 
-class CuFFT {
- public:
+struct CuFFT {
   static const CuFFT& get() {
-    static const CuFFT library;
-    return library;
+    static const CuFFT loaded;
+    return loaded;
   }
 
- private:
-  static void* open() {
-    const std::string name = describe("libcufft.so.", CUFFT_VER_MAJOR);
-    void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library != nullptr) return library;
-    throw DeviceError(describe("this needs cuFFT, and ", name,
-                               " was not found; put the CUDA toolkit's",
-                               " lib64 in LD_LIBRARY_PATH, or pip install 'epicycle[cuda]'"));
-  }
-
-  void* library_ = open();
-
- public:
-#define EPICYCLE_FROM_CUFFT(name) reinterpret_cast<decltype(&(name))>(dlsym(library_, #name))
-  decltype(&cufftCreate) create = EPICYCLE_FROM_CUFFT(cufftCreate);
-  decltype(&cufftDestroy) destroy = EPICYCLE_FROM_CUFFT(cufftDestroy);
-  decltype(&cufftSetAutoAllocation) allocates = EPICYCLE_FROM_CUFFT(cufftSetAutoAllocation);
-  decltype(&cufftMakePlanMany64) plan = EPICYCLE_FROM_CUFFT(cufftMakePlanMany64);
-  decltype(&cufftSetWorkArea) work_in = EPICYCLE_FROM_CUFFT(cufftSetWorkArea);
-  decltype(&cufftSetStream) use_stream = EPICYCLE_FROM_CUFFT(cufftSetStream);
-  decltype(&cufftExecC2C) run_single = EPICYCLE_FROM_CUFFT(cufftExecC2C);
-  decltype(&cufftExecZ2Z) run_double = EPICYCLE_FROM_CUFFT(cufftExecZ2Z);
-#undef EPICYCLE_FROM_CUFFT
+  void* library = cuda::open_library("cufft", CUFFT_VER_MAJOR);
+  decltype(&cufftCreate) create = EPICYCLE_FROM_LIBRARY(library, cufftCreate);
+  decltype(&cufftDestroy) destroy = EPICYCLE_FROM_LIBRARY(library, cufftDestroy);
+  decltype(&cufftSetAutoAllocation) allocates =
+      EPICYCLE_FROM_LIBRARY(library, cufftSetAutoAllocation);
+  decltype(&cufftMakePlanMany64) plan = EPICYCLE_FROM_LIBRARY(library, cufftMakePlanMany64);
+  decltype(&cufftSetWorkArea) work_in = EPICYCLE_FROM_LIBRARY(library, cufftSetWorkArea);
+  decltype(&cufftSetStream) use_stream = EPICYCLE_FROM_LIBRARY(library, cufftSetStream);
+  decltype(&cufftExecC2C) run_single = EPICYCLE_FROM_LIBRARY(library, cufftExecC2C);
+  decltype(&cufftExecZ2Z) run_double = EPICYCLE_FROM_LIBRARY(library, cufftExecZ2Z);
 };
 
 void check(cufftResult status) {

@@ -178,7 +178,7 @@ class Footprints {
       for (int i = 0; i < count; i += kLanes<T>)
         evaluate(kernel, &points[first + i], count - i, taps[i / kLanes<T>]);
       for (int plane = 0; plane < kPlanes; plane += kPlanesAtOnce) {
-        for (unsigned i = 0; i < static_cast<unsigned>(count); ++i) {
+        for (unsigned i = 0, end = count; i < end; ++i) {
           if (plane == 0)
             __builtin_prefetch(values + points[std::min<int>(first + i + kAhead, size - 1)].index,
                                Writes);

@@ -84,7 +84,7 @@ class AsMatrix final : public Spectrum<T> {
   AsMatrix(const Grid& grid, const Modes<T>& modes)
       : modes_(modes),
         cells_(grid.size[0]),
-        height_(height_for(cells_)),
+        height_(std::max(height_for(cells_), 1)),
         width_(cells_ / height_),
         below_(static_cast<int>(ceil_div(modes.size[0] / 2, height_))),
         columns_(height_),

@@ -1,6 +1,7 @@
 #include "runtime/cuda/resources.cuh"
 
 #include "epicycle/device.hpp"
+#include "runtime/cuda/libraries.cuh"
 #include "runtime/require.hpp"
 
 namespace epicycle::cuda {
@@ -19,25 +20,13 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
-namespace {
-
-/// The driver's own calls, fetched through the runtime so that nothing links to the driver.
-template <class Function>
-Function* driver_function(const char* name) {
-  constexpr unsigned kApiVersion = 12000;
-  void* address = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &address, kApiVersion, cudaEnableDefault),
-        "starting");
-  return reinterpret_cast<Function*>(address);
-}
-
-}  // namespace
-
 // The context is saved rather than the device: a thread that has none reads as device 0, and
 // selecting that afterwards would claim memory on a GPU that nobody asked for.
 DeviceScope::DeviceScope(int device) {
-  static auto* const get_context = driver_function<int(void**)>("cuCtxGetCurrent");
-  static auto* const set_context = driver_function<int(void*)>("cuCtxSetCurrent");
+  static auto* const get_context =
+      reinterpret_cast<int (*)(void**)>(driver_symbol("cuCtxGetCurrent"));
+  static auto* const set_context =
+      reinterpret_cast<int (*)(void*)>(driver_symbol("cuCtxSetCurrent"));
   restore_ = set_context;
   get_context(&previous_);
   check(cudaSetDevice(device), "starting");

@@ -1,0 +1,11 @@
+# Gives a target `#include "embedded/NAME"`, which is the text of the files as a string literal.
+function(epicycle_embed target name)
+  set(text "")
+  foreach(source IN LISTS ARGN)
+    file(READ ${source} part)
+    string(APPEND text "R\"epicycle(${part})epicycle\"\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${name} CONTENT "@text@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
