@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
+nanobind_add_module(_core STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/arrays.cpp bindings/core.cpp bindings/elementwise.cpp bindings/fft.cpp
   bindings/gather.cpp bindings/imaging.cpp
   bindings/nufft.cpp bindings/settings.cpp)

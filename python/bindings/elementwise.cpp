@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "cupy.hpp"
 #include "epicycle/windows.hpp"
 #include "runtime/call.hpp"
 #include "views.hpp"
@@ -16,16 +17,6 @@ namespace epicycle::bindings {
 namespace {
 
 using namespace elementwise;
-
-/// From NumPy's letter for the kind of number.
-DType dtype_for(char kind, int bytes) {
-  constexpr std::string_view kKinds = "biiiiuuuufffcc";
-  for (std::size_t code = 0; code < kKinds.size(); ++code) {
-    if (kKinds[code] == kind && size_of(static_cast<DType>(code)) == bytes)
-      return static_cast<DType>(code);
-  }
-  throw nb::type_error("a kernel takes bool, integer, float16 to float64 and complex arrays");
-}
 
 template <class Imported>
 Array array_of(const Imported& array) {
@@ -38,39 +29,6 @@ Array array_of(const Imported& array) {
       {array.shape_ptr(), array.shape_ptr() + array.ndim()},
       {array.stride_ptr(), array.stride_ptr() + array.ndim()},
       on_gpu ? array.device_id() : kHost};
-}
-
-/// Looked up by the same interned string each time.
-template <std::size_t Size>
-struct Name {
-  char text[Size];
-  constexpr Name(const char (&given)[Size]) {
-    std::copy_n(given, Size, text);
-  }  // NOLINT(*-explicit-constructor)
-};
-
-template <Name Which>
-nb::object attribute(nb::handle object) {
-  static PyObject* const name = PyUnicode_InternFromString(Which.text);
-  return nb::getattr(object, name);
-}
-
-/// By its attributes, which takes a fraction of the time of DLPack.
-Array array_of_cupy(nb::handle array) {
-  const nb::object memory = attribute<"data">(array);
-  const nb::object dtype = attribute<"dtype">(array);
-  const int bytes = nb::cast<int>(attribute<"itemsize">(dtype));
-  Array found{
-      reinterpret_cast<void*>(
-          nb::cast<std::uintptr_t>(attribute<"ptr">(memory))),  // NOLINT(performance-no-int-to-ptr)
-      dtype_for(nb::cast<char>(attribute<"kind">(dtype)), bytes),
-      nb::cast<Shape>(attribute<"shape">(array)), nb::cast<Shape>(attribute<"strides">(array)),
-      nb::cast<int>(attribute<"device_id">(memory))};
-  for (std::int64_t& stride : found.strides) {
-    require(stride % bytes == 0, "an array's strides must be whole elements");
-    stride /= bytes;
-  }
-  return found;
 }
 
 std::optional<Scalar> scalar_of(nb::handle value) {
@@ -96,18 +54,9 @@ class Invocation {
  public:
   Invocation(const HeldKernel& held, const nb::args& given, const nb::kwargs& keywords)
       : held_(held) {
+    values_.reserve(held.kernel.inputs() + held.kernel.outputs());
     for (const nb::handle each : given) values_.push_back(nb::borrow(each));
-    nb::object stream = nb::none();
-    if (keywords.size() > 0) stream = read(keywords);
-    // The first array that is not the host's says which library, and so which stream, is the
-    // caller's.
-    const nb::tuple place(attribute<"place_of">(held.libraries)(given, keywords, stream));
-    model_ = place[0];
-    stream_ = place[1];
-    cupy_array_ = place[2];
-    waits_ = nb::cast<bool>(place[3]);
-    options.execution.stream = reinterpret_cast<void*>(
-        nb::cast<std::uintptr_t>(stream_));  // NOLINT(performance-no-int-to-ptr)
+    find_place(given, keywords, keywords.size() > 0 ? read(keywords) : nb::none());
     arguments.reserve(held.kernel.inputs() + held.kernel.outputs());
     for (std::size_t k = 0; k < values_.size(); ++k)
       arguments.push_back(argument_of(values_[k], static_cast<int>(k) >= held.kernel.inputs()));
@@ -115,12 +64,7 @@ class Invocation {
 
   nb::object run() {
     options.allocate = [this](DType dtype, const Shape& shape) {
-      const nb::gil_scoped_acquire gil;
-      values_.push_back(
-          attribute<"empty">(held_.libraries)(model_, shape, static_cast<int>(dtype)));
-      Array made = std::get<Array>(argument_of(values_.back(), false));
-      gpu_ = made.gpu;
-      return made;
+      return make_output(dtype, shape);
     };
     if (model_.is_none()) {
       options.execution.progress = [](double /*done*/) {
@@ -144,6 +88,39 @@ class Invocation {
   CallOptions options;
 
  private:
+  /// The first array that is not the host's says which library, and so which stream, is the
+  /// caller's.
+  void find_place(const nb::args& given, const nb::kwargs& keywords,
+                  const nb::object& asked_stream) {
+    std::optional<Cupy>& cupy = Cupy::known();
+    if (cupy && !values_.empty() && values_[0].type().is(cupy->array_type) &&
+        asked_stream.is_none()) {
+      cupy_ = &*cupy;
+      model_ = values_[0];
+      gpu_ = Cupy::gpu_of(model_);
+      options.execution.stream = Cupy::address_in(cupy->current_stream(gpu_));
+      return;
+    }
+    const nb::tuple place(attribute<"place_of">(held_.libraries)(given, keywords, asked_stream));
+    model_ = place[0];
+    options.execution.stream = PyLong_AsVoidPtr(nb::object(place[1]).ptr());
+    waits_ = nb::cast<bool>(place[3]);
+    if (!nb::cast<bool>(place[2])) return;
+    if (!cupy) cupy.emplace(nb::tuple(attribute<"cupy_hooks">(held_.libraries)()));
+    cupy_ = &*cupy;
+    gpu_ = Cupy::gpu_of(model_);
+  }
+
+  Array make_output(DType dtype, const Shape& shape) {
+    const nb::gil_scoped_acquire gil;
+    if (cupy_ != nullptr && nb::cast<int>(cupy_->current_device()) == gpu_) {
+      const nb::object& made = values_.emplace_back(cupy_->empty(dtype, shape));
+      return {Cupy::address_in(attribute<"data">(made)), dtype, shape, {}, gpu_};
+    }
+    values_.push_back(attribute<"empty">(held_.libraries)(model_, shape, static_cast<int>(dtype)));
+    return std::get<Array>(argument_of(values_.back(), false));
+  }
+
   /// Returns the stream that was asked for.
   nb::object read(const nb::kwargs& keywords) {
     const nb::object known = attribute<"settings_in">(held_.libraries)(keywords, held_.reduces);
@@ -162,9 +139,10 @@ class Invocation {
   }
 
   Argument argument_of(nb::handle value, bool written) {
-    if (value.type().is(cupy_array_)) return array_of_cupy(value);
+    if (cupy_ != nullptr && value.type().is(cupy_->array_type)) return cupy_->array_of(value);
     if (const auto scalar = scalar_of(value)) return *scalar;
-    const nb::object plain = attribute<"borrowed">(held_.libraries)(value, stream_, written);
+    const nb::object plain = attribute<"borrowed">(held_.libraries)(
+        value, reinterpret_cast<std::uintptr_t>(options.execution.stream), written);
     if (const auto scalar = scalar_of(plain)) return *scalar;
     Array array = array_of(imported_.emplace_back(nb::cast<Readable>(plain, false)));
     if (array.gpu != kHost) gpu_ = array.gpu;
@@ -175,8 +153,7 @@ class Invocation {
   std::vector<nb::object> values_;
   std::vector<Readable> imported_;
   nb::object model_;
-  nb::object stream_;
-  nb::object cupy_array_;
+  const Cupy* cupy_ = nullptr;  ///< If its arrays need no ordering on this call's stream.
   bool waits_ = false;
   int gpu_ = kHost;
 };

@@ -123,9 +123,10 @@ int architecture_of(int gpu) {
 void Kernel::operator()(std::vector<Argument> arguments, const CallOptions& options) const {
   const Definition& definition = *definition_;
   Operands operands(definition.signature, std::move(arguments), options);
-  gpu_of(operands, options.execution.device);  // Before any output is allocated.
+  int gpu = gpu_of(operands, options.execution.device);  // Before any output is allocated.
+  const bool had_outputs = operands.arguments.size() == operands.size();
   definition.shape(operands, options);
-  const int gpu = gpu_of(operands, options.execution.device);
+  if (!had_outputs) gpu = gpu_of(operands, options.execution.device);
   const int architecture = architecture_of(gpu);
   const Overlaps overlaps(operands, definition.works_in_place());
   Job job;

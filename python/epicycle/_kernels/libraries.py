@@ -27,33 +27,26 @@ class Place(NamedTuple):
     model: Any
     """An array like the outputs to be made, or None for NumPy's."""
     stream: int
-    cupy_array: type | None
-    """CuPy's class, if its arrays need no ordering on that stream."""
+    plain_cupy: bool
+    """The arrays are CuPy's, and need no ordering on that stream."""
     waits: bool
     """The library cannot be told of the stream, so the call must finish its work."""
 
 
-def place_of(
-    arguments: Sequence[Any], keywords: Mapping[str, Any], stream: int | None
-) -> tuple[Any, ...]:
-    """The fields of a Place. The usual case comes first, and builds no more than it must."""
-    cupy = sys.modules.get("cupy")
-    if cupy and arguments and type(arguments[0]) is cupy.ndarray and stream is None:
-        _preload()
-        return (
-            arguments[0],
-            cupy.cuda.get_current_stream(arguments[0].data.device_id).ptr,
-            cupy.ndarray,
-            False,
-        )
+@functools.cache
+def cupy_hooks() -> tuple[Any, ...]:
+    cupy = sys.modules["cupy"]
+    return cupy.ndarray, cupy.cuda.get_current_stream, cupy.cuda.runtime.getDevice, DTYPES
 
+
+def place_of(arguments: Sequence[Any], keywords: Mapping[str, Any], stream: int | None) -> Place:
     model = next((each for each in arguments if _gpu.gpu_of(each) != _gpu.HOST), None)
     if model is None and not any(
         np.ndim(each) or isinstance(each, np.ndarray) for each in arguments
     ):
         model = model_for(keywords.get("device", "auto"))
     if model is None:
-        return Place(None, 0, None, False)
+        return Place(None, 0, False, False)
     _preload()
     library = _library_of(model)
     current = 0
@@ -61,7 +54,7 @@ def place_of(
         current = sys.modules["cupy"].cuda.get_current_stream(model.data.device_id).ptr
     elif library == "torch":
         current = sys.modules["torch"].cuda.current_stream(model.device).cuda_stream
-    own = type(model) if library == "cupy" and stream in (None, current) else None
+    own = library == "cupy" and stream in (None, current)
     return Place(
         model, current if stream is None else stream, own, library not in ("cupy", "torch")
     )

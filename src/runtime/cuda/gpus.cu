@@ -1,7 +1,7 @@
 #include "runtime/gpus.hpp"
 
 #include <cuda_runtime.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 
@@ -37,11 +37,14 @@ GpuCensus take_census() {
 }  // namespace
 
 const GpuCensus& gpu_census() {
-  static const pid_t owner = getpid();
+  // A handler, since asking for the process's id would be a system call in every launch.
+  static bool in_child = false;
+  [[maybe_unused]] static const int handled =
+      pthread_atfork(nullptr, nullptr, [] { in_child = true; });
   static const GpuCensus census = take_census();
   static const GpuCensus forked{
       {}, "CUDA cannot be used after a fork; start workers with the 'spawn' method"};
-  return getpid() == owner || census.usable.empty() ? census : forked;
+  return !in_child || census.usable.empty() ? census : forked;
 }
 
 }  // namespace epicycle
