@@ -61,7 +61,7 @@ struct Array {
 
   /// In one dimension, unless a shape is given.
   template <class T>
-  static Array of(View<T> view, Shape shape = {}) {
+  static Array of(View<T> view, const Shape& shape = {}) {
     using Plain = std::remove_const_t<T>;
     return {const_cast<Plain*>(view.data),
             dtype_of<Plain>(),

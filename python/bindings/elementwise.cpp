@@ -56,7 +56,7 @@ class Invocation {
       : held_(held) {
     values_.reserve(held.kernel.inputs() + held.kernel.outputs());
     for (const nb::handle each : given) values_.push_back(nb::borrow(each));
-    find_place(given, keywords, keywords.size() > 0 ? read(keywords) : nb::none());
+    find_place(given, keywords, keywords.empty() ? nb::none() : read(keywords));
     arguments.reserve(held.kernel.inputs() + held.kernel.outputs());
     for (std::size_t k = 0; k < values_.size(); ++k)
       arguments.push_back(argument_of(values_[k], static_cast<int>(k) >= held.kernel.inputs()));

@@ -10,17 +10,19 @@ namespace {
 constexpr double kSecondsPerElement = 1e-9;
 
 int gpu_of(const Operands& operands, const Device& device) {
-  std::optional<std::size_t> first;
+  std::size_t first = 0;
+  std::optional<int> holder;
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (operands.array(k) == nullptr) continue;
-    first = first.value_or(k);
-    require(operands.array(k)->gpu == operands.array(*first)->gpu, operands.name(), ": ",
-            operands.parameter(*first).name, " and ", operands.parameter(k).name,
+    const Array* array = operands.array(k);
+    if (array == nullptr) continue;
+    if (!holder) first = k;
+    require(array->gpu == holder.value_or(array->gpu), operands.name(), ": ",
+            operands.parameter(first).name, " and ", operands.parameter(k).name,
             " are on different devices");
+    holder = array->gpu;
   }
-  const int gpu =
-      gpu_for(operands.name().c_str(), device, {first ? operands.array(*first)->gpu : kHost});
-  require(!first || gpu == operands.array(*first)->gpu, operands.name(),
+  const int gpu = gpu_for(operands.name().c_str(), device, {holder.value_or(kHost)});
+  require(gpu == holder.value_or(gpu), operands.name(),
           ": a kernel runs where its arrays are, and these are on the host");
   return gpu;
 }
