@@ -56,6 +56,15 @@ add_library(epicycle STATIC
   src/elementwise/signature.cpp
   src/elementwise/source.cpp
   src/elementwise/windows/windows.cpp
+  src/search/boxes/scanner.cpp
+  src/search/boxes/transits.cpp
+  src/search/choice/choose.cpp
+  src/search/choice/contest.cpp
+  src/search/choice/seeds.cpp
+  src/search/choice/verdict.cpp
+  src/search/choice/doubling.cpp
+  src/search/choice/redundancy.cpp
+  src/search/choice/sample.cpp
   src/search/cleaning/barycentre.cpp
   src/search/cleaning/errors.cpp
   src/search/cleaning/outliers.cpp
@@ -73,12 +82,14 @@ add_library(epicycle STATIC
   src/search/setup.cpp
   src/search/sharing.cpp
   src/search/significance.cpp
+  src/search/stars/star.cpp
+  src/search/stars/trend.cpp
   src/search/statistics/statistic.cpp
   src/search/tails.cpp
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
 foreach(source fft/cpu/kernels nufft/cpu/gridder nufft/cpu/spectrum imaging/cpu/windows
-  elementwise/cpu/windows search/cpu/kernels)
+  elementwise/cpu/windows search/cpu/boxes search/cpu/kernels search/cpu/model_fit)
   epicycle_add_per_isa(epicycle src/${source}.cpp)
 endforeach()
 set(prelude src/elementwise/prelude)
@@ -111,6 +122,7 @@ if(EPICYCLE_WITH_CUDA)
     src/elementwise/cuda/compiler.cu
     src/elementwise/cuda/windows.cu
     src/search/cuda/backend.cu
+    src/search/cuda/boxes.cu
     src/search/cuda/describe.cu
     src/search/cuda/direct.cu
     src/search/cuda/doubts.cu

@@ -39,7 +39,7 @@ def table_of(curves: ep.Curves, first_id: int, layout: str) -> pa.Table:
 def command(*arguments: object) -> tuple[float, float]:
     """Its seconds, and the most gigabytes that it held."""
     started = time.perf_counter()
-    line = [sys.executable, "-m", "epicycle", "search", *map(str, arguments)]
+    line = [sys.executable, "-m", "epicycle", "search", "--method=ls", *map(str, arguments)]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         peak = 0
         while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:

@@ -10,12 +10,10 @@
 
 namespace epicycle {
 
-enum class Scale : std::uint8_t { linear, magnitudes };
-
 /// The indices of the points that no star could have made, in rising order: failed photometry and
 /// placeholders, judged within each band of each curve. Eclipses, transits and flares are not among
 /// them, however many standard deviations they span.
-std::vector<std::int64_t> gross_outliers(const Curves& curves, Scale scale);
+std::vector<std::int64_t> gross_outliers(const Curves& curves);
 
 /// Errors for the points that a search would otherwise drop only because a whole band has none: 1
 /// if their curve has no errors at all, else their band's scatter. `errors` starts as a copy of

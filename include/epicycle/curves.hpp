@@ -8,6 +8,13 @@
 
 namespace epicycle {
 
+/// What values measure, and so which way an eclipse goes.
+enum class Scale : std::uint8_t {
+  unknown,  ///< A curve whose median is 1 or over 40 is taken as flux. Others may dip either way.
+  flux,
+  magnitudes,
+};
+
 /// A view of a ragged batch in Arrow's layout: curve i is the points offsets[i] to offsets[i + 1].
 ///
 /// Points may come in any order. Those with a time, value or error that is not finite, or an error
@@ -20,6 +27,7 @@ struct Curves {
   std::span<const std::int32_t> band;  ///< Empty for one band. A negative code drops its point.
   /// The GPU whose memory holds the points, or kHost. The offsets are always the host's.
   int gpu = kHost;
+  Scale scale = Scale::unknown;
 
   [[nodiscard]] std::int64_t size() const { return offsets.empty() ? 0 : std::ssize(offsets) - 1; }
 };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <variant>
+#include <vector>
 
 namespace epicycle {
 
@@ -104,8 +105,39 @@ struct Viterbi {
   int level_overlap = 1;
 };
 
+/// Box least squares (Kovács, Zucker and Mazeh 2002): the best dip of any phase and duration. Which
+/// way is down follows from Curves::scale.
+struct BLS {
+  /// As Astropy defines them.
+  enum class Objective : std::uint8_t {
+    snr,         ///< The depth over its error: the root of the drop in χ².
+    likelihood,  ///< The depth squared, times half the weight inside the box.
+  };
+
+  /// In units of time. By default they follow the period, around that of a transit of the Sun.
+  std::vector<double> durations;
+  Objective objective = Objective::snr;
+  int oversample = 0;  ///< Bins to the shortest duration. 0 means 10 with `durations`, and else 3.
+  double detrend = 0;  ///< If set, a robust running line over this much time is removed first.
+
+  /// If set, in place of all the above: a run of `qmin` to `qmax` of this many bins of phase,
+  /// either up or down. The score is s² / (r (1 - r)), for the run's share r of the weight and its
+  /// weighted sum s about the mean.
+  int bins = 0;
+  double qmin = 0.01;
+  double qmax = 0.5;
+};
+
+/// The best period by every means. It gathers candidates from several statistics, adds their
+/// aliases and multiples, and compares robust fits. The score is the natural logarithm of the odds
+/// against noise. For an eclipsing binary it gives the orbit. Times must be in days.
+struct Auto {
+  /// Above 1, each significant signal is subtracted, and the next is sought in what remains.
+  int signals = 1;
+};
+
 using Method = std::variant<LombScargle, FlexibleMultiband, MultiHarmonic, Window, AOV,
-                            ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi>;
+                            ConditionalEntropy, FPW, PDM, MatchedFilter, Viterbi, BLS, Auto>;
 
 /// Throws std::invalid_argument if a search would refuse this method.
 void check(const Method& method);

@@ -50,6 +50,21 @@ struct Options {
   Execution execution;
 };
 
+/// How a period of Auto's stands to its first.
+enum class Relation : std::uint8_t {
+  none,  ///< There is no such period.
+  best,
+  half,
+  twice,
+  multiple,  ///< Another ratio of small numbers.
+  daily_alias,
+  yearly_alias,
+  other,
+  further,  ///< Not a rival, but another signal.
+};
+
+const char* name_of(Relation relation);
+
 /// One method's peaks. A score is the float64 statistic at the reported frequency, no trial of the
 /// grid beats the first peak, and peaks lie at least 1/T apart.
 struct Peaks {
@@ -69,6 +84,18 @@ struct Peaks {
   std::vector<double> period_error;  ///< One standard deviation, from the scatter about the fit.
   std::vector<double> false_alarm;   ///< Baluev's bound, where defined: see false_alarm.hpp.
 
+  // The same, but empty unless the method is BLS.
+  std::vector<double> depth;  ///< Positive, in the unit of the values.
+  std::vector<double> depth_error;
+  std::vector<double> duration;
+  std::vector<double> transit_time;  ///< The first middle of a transit from `epoch` on.
+  std::vector<double> snr;
+
+  // The same, but empty unless the method is Auto.
+  std::vector<double> confidence;  ///< The chance that this is the period.
+  std::vector<Relation> relation;
+  std::vector<std::uint8_t> significant;  ///< 0 if noise could well have made it.
+
   // One per curve.
   std::vector<double> epoch;  ///< The time of its first point.
   std::vector<Status> status;
@@ -86,6 +113,11 @@ Peaks search(const Curves& curves, const Method& method, const Frequencies& freq
 /// One result per method, in order.
 std::vector<Peaks> search(const Curves& curves, std::span<const Method> methods,
                           const Frequencies& frequencies = {}, const Options& options = {});
+
+/// Frequencies at which no transit in any of the curves is stepped over. They are closer together
+/// at long periods. A search with an AutoGrid makes its own, but a periodogram must be given these.
+std::vector<double> transit_frequencies(const Curves& curves, const BLS& method,
+                                        const AutoGrid& rule = {});
 
 /// A periodogram's values are laid out like a C array of this shape.
 struct PeriodogramShape {

@@ -117,7 +117,10 @@ void bind_arrays(nb::module_& m) {
       .def_static("on_host", host_curves, "offsets"_a, "time"_a, "value"_a, "error"_a.none(),
                   "band"_a.none())
       .def_static("on_gpu", gpu_curves, "offsets"_a, "time"_a, "value"_a, "error"_a.none(),
-                  "band"_a.none());
+                  "band"_a.none())
+      .def("set_scale", [](HeldCurves& held, bool magnitudes) {
+        held.curves.scale = magnitudes ? Scale::magnitudes : Scale::flux;
+      });
   m.def("filled_on_gpu", filled_on_gpu);
 }
 

@@ -42,6 +42,14 @@ nb::dict to_columns(Peaks peaks) {
   columns["phase"] = to_numpy(std::move(peaks.phase));
   columns["period_error"] = to_numpy(std::move(peaks.period_error));
   columns["false_alarm"] = to_numpy(std::move(peaks.false_alarm));
+  columns["depth"] = to_numpy(std::move(peaks.depth));
+  columns["depth_error"] = to_numpy(std::move(peaks.depth_error));
+  columns["duration"] = to_numpy(std::move(peaks.duration));
+  columns["transit_time"] = to_numpy(std::move(peaks.transit_time));
+  columns["snr"] = to_numpy(std::move(peaks.snr));
+  columns["confidence"] = to_numpy(std::move(peaks.confidence));
+  columns["relation"] = to_numpy(std::move(peaks.relation));
+  columns["significant"] = to_numpy(std::move(peaks.significant));
   columns["epoch"] = to_numpy(std::move(peaks.epoch));
   columns["status"] = to_numpy(std::move(peaks.status));
   columns["points"] = to_numpy(std::move(peaks.points));
@@ -146,6 +154,9 @@ void bind_functions(nb::module_& m) {
   m.def("automatic_grid", [](const HeldCurves& held, const AutoGrid& rule) {
     return to_tuple(automatic_grid(held.curves, rule));
   });
+  m.def("transit_frequencies", [](const HeldCurves& held, const BLS& method, const AutoGrid& rule) {
+    return to_numpy(transit_frequencies(held.curves, method, rule));
+  });
   m.def("false_alarm_probability", false_alarms<false_alarm_probability>);
   m.def("false_alarm_level", false_alarms<false_alarm_level>);
   m.def("fourier_fit",
@@ -176,10 +187,9 @@ void bind_functions(nb::module_& m) {
 
 void bind_cleaning(nb::module_& m) {
   const nb::call_guard<nb::gil_scoped_release> unlocked;
-  m.def("gross_outliers", [](const HeldCurves& held, bool magnitudes) {
-    return to_numpy(watched(nb::none(), [&](const Progress& /*progress*/) {
-      return gross_outliers(held.curves, magnitudes ? Scale::magnitudes : Scale::linear);
-    }));
+  m.def("gross_outliers", [](const HeldCurves& held) {
+    return to_numpy(watched(
+        nb::none(), [&](const Progress& /*progress*/) { return gross_outliers(held.curves); }));
   });
   m.def(
       "supply_missing_errors",
@@ -210,6 +220,10 @@ NB_MODULE(_core, m) {
   nb::list statuses;
   for (int code = 0; code <= static_cast<int>(Status::no_peak); ++code)
     statuses.append(name_of(static_cast<Status>(code)));
+  nb::list relations;
+  for (int code = 0; code <= static_cast<int>(Relation::further); ++code)
+    relations.append(name_of(static_cast<Relation>(code)));
+  m.attr("RELATIONS") = relations;
   m.attr("MOST_TERMS") = kMostTerms;
   m.attr("STATUSES") = statuses;
 

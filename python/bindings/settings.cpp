@@ -33,6 +33,12 @@ void bind_methods(nb::module_& m) {
   nb::class_<PDM>(m, "PDM").def(nb::init<int, int>());
   nb::class_<MatchedFilter>(m, "MatchedFilter").def(nb::init<int>());
   nb::class_<Viterbi>(m, "Viterbi").def(nb::init<int, int, int, int, int, int>());
+  nb::enum_<BLS::Objective>(m, "Objective")
+      .value("snr", BLS::Objective::snr)
+      .value("likelihood", BLS::Objective::likelihood);
+  nb::class_<BLS>(m, "BLS").def(
+      nb::init<std::vector<double>, BLS::Objective, int, double, int, double, double>());
+  nb::class_<Auto>(m, "Auto").def(nb::init<int>());
 }
 
 void bind_options(nb::module_& m) {

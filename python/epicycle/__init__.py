@@ -5,12 +5,14 @@ from epicycle._core import CompileError, DeviceError, __version__
 from epicycle._curves import Curves
 from epicycle._false_alarm import false_alarm_level, false_alarm_probability
 from epicycle._fourier import FourierFit, fourier_fit
-from epicycle._grids import AutoGrid, Grid, automatic_grid
+from epicycle._grids import AutoGrid, Grid, automatic_grid, transit_frequencies
 from epicycle._kernels import ElementwiseKernel, ReductionKernel
 from epicycle._methods import (
     AOV,
+    BLS,
     FPW,
     PDM,
+    Auto,
     ConditionalEntropy,
     FlexibleMultiband,
     LombScargle,
@@ -32,8 +34,10 @@ from epicycle._system import system_info
 
 __all__ = [
     "AOV",
+    "BLS",
     "FPW",
     "PDM",
+    "Auto",
     "AutoGrid",
     "CompileError",
     "ConditionalEntropy",
@@ -72,5 +76,6 @@ __all__ = [
     "search_files",
     "search_partition",
     "system_info",
+    "transit_frequencies",
     "windows",
 ]

@@ -13,6 +13,7 @@ _Progress: TypeAlias = Callable[[float], object] | None
 __version__: str
 MOST_TERMS: int
 STATUSES: list[str]
+RELATIONS: list[str]
 
 class DeviceError(RuntimeError): ...
 
@@ -32,6 +33,7 @@ class Curves:
     def on_gpu(
         offsets: NDArray[np.int64], time: object, value: object, error: object, band: object
     ) -> Curves: ...
+    def set_scale(self, magnitudes: bool, /) -> None: ...
 
 def concatenate(
     arrays: list[Any], lengths: NDArray[np.int64], allocate: Callable[[int], _Floats], /
@@ -53,6 +55,9 @@ class Normalization(enum.Enum):
 class BandModel(enum.Enum):
     shared = 0
 
+class Objective(enum.Enum):
+    snr = 0
+
 class Engine(enum.Enum):
     auto = 0
 
@@ -68,6 +73,7 @@ class Method:
 
 class LombScargle(Method): ...
 class FlexibleMultiband(Method): ...
+class BLS(Method): ...
 
 class Grid:
     def __init__(self, start: float, step: float, size: int, /) -> None: ...
@@ -138,7 +144,8 @@ def search_like_scope(
     curves: Curves, scope: Scope, options: Options, progress: _Progress
 ) -> tuple[_Grid, list[_Columns]]: ...
 def scope_baseline(curves: Curves, scope: Scope, options: Options, /) -> float: ...
-def gross_outliers(curves: Curves, magnitudes: bool, /) -> NDArray[np.int64]: ...
+def gross_outliers(curves: Curves, /) -> NDArray[np.int64]: ...
+def transit_frequencies(curves: Curves, method: BLS, rule: AutoGrid, /) -> NDArray[np.float64]: ...
 def supply_missing_errors(curves: Curves, errors: _Floats) -> None: ...
 def add_light_travel_time(
     curves: Curves,

@@ -43,7 +43,7 @@ class Curves:
     info: Any = None
     """From a reader, an Arrow table with a row for each curve, which results then carry."""
     magnitudes: bool | None = None
-    """Whether larger values are fainter, if a reader could tell."""
+    """True for magnitudes and False for fluxes, if known. It says which way an eclipse goes."""
 
     def __init__(
         self,
@@ -52,9 +52,14 @@ class Curves:
         errors: Any = None,
         bands: Any = None,
         ids: ArrayLike | None = None,
+        *,
+        magnitudes: bool | None = None,
     ) -> None:
         if values is None:
             vars(self).update(vars(Curves.from_table(times)))
+        if magnitudes is not None:
+            self.magnitudes = bool(magnitudes)
+        if values is None:
             return
         first = values[0] if isinstance(values, (list, tuple)) and values else values
         if _gpu.gpu_of(first) != _gpu.HOST:
@@ -301,10 +306,14 @@ class Curves:
         return whole
 
     def _to_core(self) -> _core.Curves:
+        columns = (self.time, self.value, self.error, self.band)
         if isinstance(self.value, np.ndarray):
-            return _core.Curves.on_host(self.offsets, self.time, self.value, self.error, self.band)
-        columns = map(_gpu.borrowed, (self.time, self.value, self.error, self.band))
-        return _core.Curves.on_gpu(self.offsets, *columns)
+            held = _core.Curves.on_host(self.offsets, *columns)
+        else:
+            held = _core.Curves.on_gpu(self.offsets, *map(_gpu.borrowed, columns))
+        if self.magnitudes is not None:
+            held.set_scale(self.magnitudes)
+        return held
 
 
 def curves_of(curves: Any) -> Curves:

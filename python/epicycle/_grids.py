@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from epicycle import _core
 from epicycle._convert import Floats, days, integer, numbers, per_day, scalar
 from epicycle._curves import Curves, curves_of
+from epicycle._methods import BLS, Method
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,24 @@ def automatic_grid(curves: Curves, rule: AutoGrid | None = None) -> Grid:
     return Grid(
         *_core.automatic_grid(curves_of(curves)._to_core(), (rule or AutoGrid())._to_core())
     )
+
+
+def transit_frequencies(
+    curves: Curves, method: BLS | None = None, rule: AutoGrid | None = None
+) -> Floats:
+    """Those at which BLS steps over no transit in any curve: the ones that `periodogram` uses."""
+    return _core.transit_frequencies(
+        curves_of(curves)._to_core(), (method or BLS())._to_core(), (rule or AutoGrid())._to_core()
+    )
+
+
+def shared_grid(curves: Curves, method: Method, grid: Any) -> Any:
+    """In place of an automatic grid, one that serves all the curves."""
+    if grid is not None and not isinstance(grid, AutoGrid):
+        return grid
+    if isinstance(method, BLS) and not method.bins:
+        return transit_frequencies(curves, method, grid)
+    return automatic_grid(curves, grid)
 
 
 def to_core(grid: Any) -> "_core.Frequencies":

@@ -1,10 +1,13 @@
 """The statistics that a search can rank periods by."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+
 from epicycle import _core
-from epicycle._convert import choice, integer, numbers, scalar
+from epicycle._convert import choice, days, integer, numbers, scalar
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,9 @@ class Method:
     def __str__(self) -> str:
         """As `method_of` reads it: the name, and any parameters that are not the defaults."""
         values = ((f.name, getattr(self, f.name), f.default) for f in fields(self))
-        changed = ",".join(f"{name}={value}" for name, value, default in values if value != default)
+        changed = ",".join(
+            f"{name}={_text(value)}" for name, value, default in values if value != default
+        )
         return f"{self.name}:{changed}" if changed else self.name
 
     def _to_core(self) -> "_core.Method":
@@ -166,9 +171,65 @@ class Viterbi(Method):
     level_overlap: int = 1
 
 
+@dataclass(frozen=True)
+class BLS(Method):
+    """Box least squares: the best dip of any phase and duration, for transits and eclipses."""
+
+    name: ClassVar[str] = "bls"
+
+    durations: float | Sequence[float] = ()
+    """In days. By default they follow the period."""
+    objective: Literal["snr", "likelihood"] = "snr"
+    oversample: int = 0
+    """Bins to the shortest duration. By default 10 with `durations`, and otherwise 3."""
+    _: KW_ONLY
+    detrend: float = 0.0
+    """If set, a robust running line over this many days is removed first."""
+    bins: int = 0
+    """If set, in place of the above: a run of `qmin` to `qmax` of this many bins, up or down."""
+    qmin: float = 0.01
+    qmax: float = 0.5
+
+    def __post_init__(self) -> None:
+        plain = {
+            "durations": tuple(np.ravel(days(self.durations, "BLS: durations")).tolist()),
+            **{
+                name: scalar(days(getattr(self, name), f"BLS: {name}"), f"BLS: {name}")
+                for name in ("detrend", "qmin", "qmax")
+            },
+        }
+        vars(self).update(plain)
+        super().__post_init__()
+
+    def _to_core(self) -> _core.BLS:
+        return _core.BLS(
+            self.durations,
+            choice(_core.Objective, self.objective, "BLS: objective"),
+            integer(self.oversample, "BLS: oversample"),
+            self.detrend,
+            integer(self.bins, "BLS: bins"),
+            self.qmin,
+            self.qmax,
+        )
+
+
+@dataclass(frozen=True)
+class Auto(Method):
+    """The best period by every means, with its rivals and a confidence. Times must be in days.
+
+    The score is the natural logarithm of the odds against noise.
+    """
+
+    name: ClassVar[str] = "auto"
+
+    signals: int = 1
+    """Above 1, each significant signal is subtracted, and the next is sought in what remains."""
+
+
 KINDS: dict[str, type[Method]] = {
     kind.name: kind
     for kind in (
+        Auto,
         LombScargle,
         FlexibleMultiband,
         MultiHarmonic,
@@ -179,6 +240,7 @@ KINDS: dict[str, type[Method]] = {
         PDM,
         MatchedFilter,
         Viterbi,
+        BLS,
     )
 }
 _DEFAULTS = {name: kind() for name, kind in KINDS.items()}
@@ -207,11 +269,17 @@ def method_of(method: object) -> Method:
     )
 
 
+def _text(value: object) -> str:
+    return "/".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
 def _parsed(key: str, text: str, default: object) -> Any:
     word = text.strip().lower()
     if isinstance(default, str):
         return word
     try:
+        if isinstance(default, tuple):
+            return tuple(map(float, word.split("/")))
         if isinstance(default, bool):
             return {"true": True, "false": False}[word]
         return int(word) if isinstance(default, int) else float(word)

@@ -11,13 +11,18 @@ from numpy.typing import NDArray
 from epicycle import _core
 from epicycle._convert import Floats
 from epicycle._curves import Curves
-from epicycle._methods import Method
+from epicycle._methods import BLS, Auto, Method
 from epicycle._tables import beside
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 STATUSES = np.array(_core.STATUSES)
+_RELATIONS = np.array(_core.RELATIONS)
+_CHOICE = {"relation": "string", "confidence": "double", "significant": "bool"}
+_BOX = dict.fromkeys(("depth", "depth_error", "duration", "transit_time", "snr"), "double")
+EXTRAS = _CHOICE | _BOX
+"""The fields that only some methods have, with their types in a table."""
 _PER_PEAK = (
     "frequency",
     "score",
@@ -66,6 +71,22 @@ class Peaks:
     info: Any = None
     """The curves' own: an Arrow table with their files, coordinates and time systems, or None."""
 
+    # From "auto", and otherwise None.
+    confidence: Floats | None = None
+    """The chance that this is the period."""
+    relation: NDArray[np.str_] | None = None
+    """To the first: 'best', 'half', 'double', 'daily alias' and so on."""
+    significant: NDArray[np.bool_] | None = None
+    """False if noise could well have made it."""
+
+    # From BLS, and otherwise None.
+    depth: Floats | None = None
+    depth_error: Floats | None = None
+    duration: Floats | None = None
+    transit_time: Floats | None = None
+    """The first middle of a transit from `epoch` on."""
+    snr: Floats | None = None
+
     @property
     def period(self) -> Floats:
         return 1 / self.frequency
@@ -81,7 +102,19 @@ class Peaks:
 
     def to_arrow(self) -> pa.Table:
         """A row for each peak. A curve without peaks gets one row, for its status."""
+        return self._table([name for name in EXTRAS if getattr(self, name) is not None])
+
+    def _table(self, extras: list[str]) -> pa.Table:
+        """Extras that this method lacks are null."""
         import pyarrow as pa
+
+        def extra(name: str) -> pa.Array:
+            values, kind = getattr(self, name), pa.type_for_alias(EXTRAS[name])
+            return (
+                pa.nulls(len(curve), kind)
+                if values is None
+                else pa.array(values[curve, rank], kind)
+            )
 
         curve, rank = self._rows()
         try:
@@ -95,6 +128,7 @@ class Peaks:
                 "rank": (rank + 1).astype(np.int32),
                 "period": self.period[curve, rank],
                 **{name: getattr(self, name)[curve, rank] for name in _PER_PEAK},
+                **{name: extra(name) for name in extras},
                 "epoch": self.epoch[curve],
                 "points": self.points[curve],
                 "status": pa.array(self.status, pa.string()).take(curve),
@@ -112,6 +146,12 @@ class Peaks:
 def peaks_from(
     columns: dict[str, NDArray[Any]], method: Method, grid: Any, curves: Curves, peaks: int
 ) -> Peaks:
+    kept = _CHOICE if isinstance(method, Auto) else _BOX if isinstance(method, BLS) else ()
+    if "relation" in kept:
+        columns |= {
+            "relation": _RELATIONS[columns["relation"]],
+            "significant": columns["significant"] != 0,
+        }
     return Peaks(
         method=method,
         grid=grid,
@@ -121,5 +161,5 @@ def peaks_from(
         status=STATUSES[columns["status"]],
         points=columns["points"],
         dropped=curves.lengths - columns["points"],
-        **{name: columns[name].reshape(-1, peaks) for name in _PER_PEAK},
+        **{name: columns[name].reshape(-1, peaks) for name in (*_PER_PEAK, *kept)},
     )

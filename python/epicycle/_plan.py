@@ -30,7 +30,7 @@ class Plan:
 
     def __init__(
         self,
-        method: str | Method | Sequence[str | Method] = "ls",
+        method: str | Method | Sequence[str | Method] = "auto",
         grid: GridLike = None,
         peaks: int = 5,
         **options: Unpack[_options.Options],
@@ -74,7 +74,9 @@ class Plan:
         """As `periodogram`."""
         curves = curves_of(curves)
         if self.grid is None or isinstance(self.grid, AutoGrid):
-            fixed = Plan(self.methods, _grids.automatic_grid(curves, self.grid), **self.options)
+            fixed = Plan(
+                self.methods, _grids.shared_grid(curves, self.methods[0], self.grid), **self.options
+            )
             return fixed.periodogram(curves, dtype=dtype, out=out, progress=progress)
         kind = np.dtype(dtype)
         if kind not in (np.float32, np.float64):

@@ -51,7 +51,7 @@ def search(
 ) -> list[Peaks]: ...
 def search(
     curves: Curves,
-    method: str | Method | Sequence[str | Method] = "ls",
+    method: str | Method | Sequence[str | Method] = "auto",
     grid: GridLike = None,
     peaks: int = 5,
     *,
@@ -66,7 +66,8 @@ def search(
 
     Args:
         curves: The batch.
-        method: A method or its name, or a list of them for a list of results.
+        method: A method or its name, or a list of them for a list of results. The default tries
+            several, and chooses among aliases and multiples.
         grid: A `Grid`, an array of frequencies, or an `AutoGrid` (the default).
         peaks: How many distinct peaks to report, up to 100.
         preset: "scope", "scope-short" or a `Scope`, in place of all the above.
@@ -76,7 +77,7 @@ def search(
     """
     if preset is None:
         return Plan(method, grid, peaks, **options).search(curves, progress=progress)
-    if (method, peaks) != ("ls", 5) or grid is not None or options.keys() - {"device", "threads"}:
+    if (method, peaks) != ("auto", 5) or grid is not None or options.keys() - {"device", "threads"}:
         raise ValueError(
             "a preset fixes the methods, grid, peaks and every option but device and threads"
         )

@@ -20,7 +20,7 @@ class Survey(NamedTuple):
     """In days; NaN for the stars that do not vary."""
 
     def curves(self) -> Curves:
-        return Curves(self.times, self.values, self.errors)
+        return Curves(self.times, self.values, self.errors, magnitudes=True)
 
 
 def survey(

@@ -188,7 +188,11 @@ Scan fold_scan(const Task& task, const Machine& machine, Engine engine, Precisio
   if (statistic.kind == Statistic::Kind::viterbi) {
     steps = 4 * bins * levels * levels * std::min(levels, 2.0 * statistic.bandwidth + 2);
   }
-  const double per_trial = machine.fold.per_point * (task.curve.size + kPointsPerBin * bins) *
+  const double boxes = statistic.kind == Statistic::Kind::box
+                           ? bins * (statistic.widest - statistic.narrowest + 1)
+                           : 0;
+  const double per_trial = machine.fold.per_point *
+                               (task.curve.size + kPointsPerBin * bins + boxes) *
                                (precision == Precision::float64 ? kFloat64Slowdown : 1) +
                            machine.per_step * steps;
   return {Engine::fold, precision, 0, 1, machine.fold.trials_at_once, 0, per_trial * task.count};

@@ -8,9 +8,13 @@
 #include "runtime/host.hpp"
 #include "runtime/once.hpp"
 #include "runtime/require.hpp"
+#include "search/boxes/transits.hpp"
+#include "search/choice/choose.hpp"
 #include "search/find_peaks.hpp"
 #include "search/job.hpp"
 #include "search/sharing.hpp"
+#include "search/stars/star.hpp"
+#include "search/statistics/statistic.hpp"
 
 namespace epicycle {
 namespace {
@@ -32,8 +36,8 @@ std::int64_t trials_in(const Frequencies& shared) {
 
 void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t trials,
                       const Output& out, const Progress& progress) {
-  require(setup.statistics().size() == 1, "periodogram: takes one method, not ",
-          setup.statistics().size());
+  require(setup.methods().size() == 1, "periodogram: takes one method, not ",
+          setup.methods().size());
   setup.require_reach(out.gpu, "the output is");
   const auto [data, size] = std::visit(
       [](auto values) { return std::pair<void*, std::int64_t>(values.data(), values.size()); },
@@ -46,6 +50,10 @@ void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t tri
   require(size % row_size == 0 && size / row_size == curves.size(),
           "periodogram: the output needs ", curves.size(), " rows of ", row_size,
           " values, but has ", size, " in all");
+  if (setup.statistics().empty()) {
+    return transit_spectra(setup, std::get<BLS>(setup.methods()[0]), curves, row_size, spectrum,
+                           progress ? progress : setup.options().execution.progress);
+  }
   if (spectrum.on_gpu) {
     setup.backend().wait_for(setup.options().execution.stream);
   } else if (const auto cpu = quicker_on_cpu(setup, curves, spectrum.precision)) {
@@ -66,6 +74,38 @@ void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t tri
   });
 }
 
+/// The statistics go together, and each other method is a step of its own.
+std::vector<Peaks> peaks_of(const Setup& setup, const Curves& curves, const Progress& given) {
+  const Progress& progress = given ? given : setup.options().execution.progress;
+  const bool any_scanned = !setup.statistics().empty();
+  const auto steps = static_cast<double>(setup.methods().size() - setup.statistics().size() +
+                                         (any_scanned ? 1 : 0));
+  double done = 0;
+  const auto next_step = [&] { return part_of(progress, done++ / steps, 1 / steps); };
+  std::vector<Peaks> scanned =
+      any_scanned ? find_peaks(setup, curves, next_step()) : std::vector<Peaks>{};
+  std::vector<Peaks> results;
+  auto next_scanned = scanned.begin();
+  for (const Method& method : setup.methods()) {
+    const auto* boxes = std::get_if<BLS>(&method);
+    if (is_statistic(method)) {
+      results.push_back(std::move(*next_scanned++));
+      if (boxes != nullptr) describe_boxes(setup, *boxes, curves, results.back());
+    } else if (boxes != nullptr) {
+      results.push_back(find_transits(setup, *boxes, curves, next_step()));
+    } else {
+      results.push_back(choose_periods(setup, std::get<Auto>(method), curves, next_step()));
+    }
+  }
+  return results;
+}
+
+void require_own_grid(const Method& method, const Frequencies& frequencies) {
+  require(!std::holds_alternative<BLS>(method) || is_statistic(method) ||
+              !std::holds_alternative<AutoGrid>(frequencies),
+          "periodogram: give BLS its frequencies, such as those of transit_frequencies()");
+}
+
 std::int64_t memory_of(int gpu) {
   if (gpu == kHost) return host_memory();
   const int index = Device{Device::Kind::cuda, gpu}.resolved().index;
@@ -73,6 +113,17 @@ std::int64_t memory_of(int gpu) {
 }
 
 }  // namespace
+
+void check(const Method& method) {
+  constexpr int kMostSignals = 20;
+  statistics_of({&method, 1});
+  if (const auto* choice = std::get_if<Auto>(&method)) {
+    require(choice->signals >= 1 && choice->signals <= kMostSignals,
+            "Auto: signals must be from 1 to ", kMostSignals, ", not ", choice->signals);
+  } else if (!is_statistic(method)) {
+    check_transits(std::get<BLS>(method));
+  }
+}
 
 Grid automatic_grid(const Curves& curves, const AutoGrid& rule) {
   const Method any = Window{};
@@ -98,7 +149,7 @@ Grid automatic_grid(const Curves& curves, const AutoGrid& rule) {
 
 std::vector<Peaks> search(const Curves& curves, std::span<const Method> methods,
                           const Frequencies& frequencies, const Options& options) {
-  return find_peaks(
+  return peaks_of(
       Setup("search", methods, frequencies, near_to(curves, options), Setup::Purpose::peaks),
       curves, {});
 }
@@ -124,6 +175,7 @@ PeriodogramShape periodogram_shape(const Curves& curves, const Frequencies& freq
 
 void periodogram(const Curves& curves, const Method& method, const Frequencies& frequencies,
                  const Options& options, const Output& out) {
+  require_own_grid(method, frequencies);
   const Frequencies shared = shared_by_all(curves, frequencies);
   const Setup setup("periodogram", {&method, 1}, shared, near_to(curves, options),
                     Setup::Purpose::spectrum);
@@ -132,6 +184,7 @@ void periodogram(const Curves& curves, const Method& method, const Frequencies& 
 
 std::vector<double> periodogram(const Curves& curves, const Method& method,
                                 const Frequencies& frequencies, const Options& options) {
+  require_own_grid(method, frequencies);
   const Frequencies shared = shared_by_all(curves, frequencies);
   std::vector<double> values(periodogram_shape(curves, shared, options).size());
   periodogram(curves, method, shared, options, {std::span(values)});
@@ -170,10 +223,11 @@ Plan::Plan(std::span<const Method> methods, const Frequencies& frequencies,
 }
 
 std::vector<Peaks> Plan::search(const Curves& curves, const Progress& progress) const {
-  return find_peaks(state_->setup(Setup::Purpose::peaks), curves, progress);
+  return peaks_of(state_->setup(Setup::Purpose::peaks), curves, progress);
 }
 
 void Plan::periodogram(const Curves& curves, const Output& out, const Progress& progress) const {
+  for (const Method& method : state_->methods) require_own_grid(method, state_->frequencies);
   const Frequencies shared = shared_by_all(curves, state_->frequencies);
   if (std::holds_alternative<AutoGrid>(state_->frequencies)) {
     Plan(state_->methods, shared, state_->options).periodogram(curves, out, progress);

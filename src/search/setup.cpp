@@ -30,7 +30,9 @@ Setup::Setup(const char* caller, std::span<const Method> methods, const Frequenc
              Options options, Purpose purpose)
     : caller_(caller),
       purpose_(purpose),
+      frequencies_(frequencies),
       options_(std::move(options)),
+      methods_(methods.begin(), methods.end()),
       statistics_(statistics_of(methods)),
       trials_(std::make_shared<Trials>(
           frequencies, options_.masks,
@@ -42,6 +44,19 @@ Setup::Setup(const char* caller, std::span<const Method> methods, const Frequenc
           caller, ": the nufft and winding engines need evenly spaced frequencies");
   require(purpose == Purpose::spectrum || !trials_->curves(), caller,
           ": a list of frequencies for each curve is for periodograms only");
+  for (const Method& method : methods) {
+    if (is_statistic(method)) continue;
+    check(method);
+    const auto* choice = std::get_if<Auto>(&method);
+    require(
+        std::ranges::all_of(options_.period_derivatives, [](double each) { return each == 0; }),
+        caller,
+        ": period derivatives need a method such as Lomb-Scargle, not auto or BLS without bins");
+    require(choice == nullptr || purpose == Purpose::peaks, caller,
+            ": auto compares candidates, and has no spectrum");
+    require(choice == nullptr || choice->signals <= options_.peaks, caller,
+            ": there must be at least as many peaks as signals");
+  }
   if (options_.period_derivatives.empty()) options_.period_derivatives.push_back(0);
   for (const Statistic& statistic : statistics_) {
     if (std::ranges::count(treatments_, statistic.treatment) == 0)

@@ -36,7 +36,10 @@ class Setup {
   [[nodiscard]] Purpose purpose() const { return purpose_; }
   /// With the device resolved, and at least one period derivative.
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] std::span<const Method> methods() const { return methods_; }
+  /// Of the methods that are statistics.
   [[nodiscard]] std::span<const Statistic> statistics() const { return statistics_; }
+  [[nodiscard]] const Frequencies& frequencies() const { return frequencies_; }
   [[nodiscard]] const Trials& trials() const { return *trials_; }
   [[nodiscard]] const Backend& backend() const { return *backend_; }
 
@@ -46,7 +49,9 @@ class Setup {
  private:
   const char* caller_;
   Purpose purpose_;
+  Frequencies frequencies_;
   Options options_;
+  std::vector<Method> methods_;
   std::vector<Statistic> statistics_;
   std::vector<Treatment> treatments_;  ///< The distinct ones.
   std::shared_ptr<const Trials> trials_;

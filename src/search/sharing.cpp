@@ -11,7 +11,7 @@ namespace epicycle::periods {
 namespace {
 
 int most_members(const Task& task) {
-  if (task.statistic.folds()) return kMostFoldMembers;
+  if (task.statistic.folds()) return task.statistic.uses_up_fold() ? 1 : kMostFoldMembers;
   return task.scan.engine == Engine::nufft && task.one_sinusoid() ? kMostMembers : 1;
 }
 

@@ -4,20 +4,9 @@
 #include <cmath>
 
 #include "runtime/cpu/scratch.hpp"
+#include "search/median.hpp"
 
 namespace epicycle::periods {
-namespace {
-
-/// Reorders `values`.
-double median_of(std::span<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return values.size() % 2 == 1 ? *middle
-                                : (*middle + *std::max_element(values.begin(), middle)) / 2;
-}
-
-}  // namespace
-
 double Yardstick::measure(double score, double reported) const {
   return spread > 0 ? std::abs((of_reported ? reported : score) - centre) / spread : kNaN;
 }
@@ -29,10 +18,9 @@ Yardstick mean_and_deviation(const Moments<double>& moments) {
 }
 
 Yardstick median_and_mad(const Setup& setup, Task task, Worker& worker) {
-  constexpr std::int64_t kMostHeld = 1 << 22;
   const std::int64_t derivatives = std::ssize(setup.options().period_derivatives);
   if (task.axis.list == nullptr) {
-    const std::int64_t stride = ceil_div(task.axis.size * derivatives, kMostHeld);
+    const std::int64_t stride = ceil_div(task.axis.size * derivatives, kMostTrialsHeld);
     task.axis.step *= static_cast<double>(stride);
     task.axis.size = ceil_div(task.axis.size, stride);
   }
@@ -45,9 +33,13 @@ Yardstick median_and_mad(const Setup& setup, Task task, Worker& worker) {
   const Scratch<double> spectrum(size);
   worker.periodogram(tasks, {spectrum.data(), Precision::float64});
 
-  const std::span unmasked(spectrum.data(),
-                           std::remove_if(spectrum.data(), spectrum.data() + size,
-                                          [](double value) { return std::isnan(value); }));
+  return median_and_mad({spectrum.data(), static_cast<std::size_t>(size)});
+}
+
+Yardstick median_and_mad(std::span<double> spectrum) {
+  const std::span unmasked(spectrum.begin(), std::ranges::remove_if(spectrum, [](double value) {
+                                               return std::isnan(value);
+                                             }).begin());
   if (unmasked.empty()) return {0, 0, true};
   const double median = median_of(unmasked);
   for (double& value : unmasked) value = std::abs(value - median);

@@ -16,6 +16,11 @@ struct Yardstick {
 
 Yardstick mean_and_deviation(const Moments<double>& moments);
 
+inline constexpr std::int64_t kMostTrialsHeld = 1 << 22;
+
+/// Of the values that are not NaN. `spectrum` is used up.
+Yardstick median_and_mad(std::span<double> spectrum);
+
 /// Scans the task's whole axis again, and holds the spectrum: exact up to four million trials, and
 /// from an even sample of that many beyond.
 Yardstick median_and_mad(const Setup& setup, Task task, Worker& worker);

@@ -40,6 +40,7 @@ struct Folding {
   float unit[kTallies];  ///< What 1 in a word stands for.
   float
       rounding[kTallies];  ///< The norm of the words' errors; for weights, the worst relative one.
+  float least_weight;
   double level_entropy;
 };
 
@@ -116,7 +117,8 @@ struct Statistic {
     fpw,
     entropy,
     matched_filter,
-    viterbi
+    viterbi,
+    box
   };
 
   Kind kind;
@@ -133,12 +135,17 @@ struct Statistic {
   int overlap;
   int bandwidth;
   int margin;
+  int narrowest;  ///< Of a box, in bins.
+  int widest;
 
   [[nodiscard]] EPICYCLE_INLINE bool folds() const { return bins > 0; }
 
   [[nodiscard]] EPICYCLE_INLINE bool has_levels() const {
     return kind == Kind::entropy || kind == Kind::viterbi;
   }
+
+  /// Whether reading a fold changes it, so that no other statistic can share it.
+  [[nodiscard]] EPICYCLE_INLINE bool uses_up_fold() const { return kind == Kind::box; }
 
   /// Whether it needs every cell of phase and level at once, not a level at a time.
   [[nodiscard]] EPICYCLE_INLINE bool needs_joint_histogram() const {

@@ -57,6 +57,28 @@ TEST_P(Search, FindsThePeriodAndNoTrialBeatsIt) {
   }
 }
 
+TEST_P(Search, AutoChoosesThePeriod) {
+  const Peaks found = search(stars({2, 7, 60, 300}), Auto{.signals = 2}, kGrid, options_);
+  EXPECT_EQ(found.status[0], Status::too_few_points);
+  for (const int curve : {2, 3}) {
+    EXPECT_NEAR(found.period(curve), 1 / kFrequency, 1e-4);
+    EXPECT_TRUE(found.significant[curve * found.peaks]);
+  }
+}
+
+TEST_P(Search, BoxesFindATransit) {
+  const auto time = uniform(1000, 0, 30, 1);
+  auto flux = uniform(1000, 0.999, 1.001, 2);
+  for (std::size_t i = 0; i < time.size(); ++i) flux[i] -= std::fmod(time[i], 2.3) < 0.1 ? 0.01 : 0;
+  CurveBuffer curves;
+  curves.add(time, flux);
+  for (const BLS& method : {BLS{}, BLS{.durations = {0.1}, .detrend = 2}, BLS{.bins = 50}}) {
+    const Peaks found = search(curves, method, Grid{0.2, 2e-4, 2000}, options_);
+    EXPECT_NEAR(found.period(0), 2.3, 0.1 / 13);  // One duration over all the cycles.
+    EXPECT_NEAR(found.depth[0], 0.01, 2.5e-3);
+  }
+}
+
 TEST_P(Search, EnginesAndPrecisionsAgree) {
   const CurveBuffer curves = stars({5, 200});
   options_.masks = {{1.0, 2.0}};

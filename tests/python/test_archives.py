@@ -54,18 +54,20 @@ def test_an_archives_file_needs_no_option(data, name):
     [
         ("ktwo*", 0.2378, 1e-3),
         ("hlsp_tess*", 3.28883, 1e-3),
-        ("ztf_irsa_UCAC3*", 0.4570496 / 2, 1e-5),
-        ("asassn*", 3.368332 / 2, 1e-4),
-        ("atlas*", 0.664525 / 2, 1e-4),
+        ("ztf_irsa_UCAC3*", 0.4570496, 1e-5),
+        ("asassn*", 3.368332, 1e-4),
+        ("atlas*", 0.664525, 1e-4),
         ("aavso*", 414.3, 1e-2),
         ("rv_*", 1207, 2e-2),
         ("LINEAR*", 0.107505, 1e-4),
+        ("catalina*", 9.47092, 5e-4),
+        ("kplr*", 2.204737, 5e-4),
+        ("OGLE*", 5.6119491, 1e-4),
     ],
 )
-def test_and_gives_the_published_period(data, name, period, tolerance):
-    assert ep.search(ep.read(data / "formats" / name)).period[0, 0] == pytest.approx(
-        period, rel=tolerance
-    )
+def test_and_gives_the_published_period(data, device, name, period, tolerance):
+    found = ep.search(ep.read(data / "formats" / name), device=device)
+    assert found.period[0, 0] == pytest.approx(period, rel=tolerance)
 
 
 def written(folder, name, text):

@@ -50,8 +50,8 @@ def test_a_time_series_with_masked_quantities():
         time=Time(T, format="jd"),
         data={"flux": Masked(Y * u.Jy, hidden), "flux_err": 1e3 * DY * u.mJy},
     )
-    found = ep.search(series)
-    expected = ep.search(ep.Curves(T[~hidden], Y[~hidden], DY[~hidden]))
+    found = ep.search(series, "ls")
+    expected = ep.search(ep.Curves(T[~hidden], Y[~hidden], DY[~hidden]), "ls")
     assert_allclose(found.period, expected.period, rtol=1e-8)
     assert_allclose(found.amplitude, expected.amplitude, rtol=1e-6)
     assert_array_equal(ep.Curves(series).value, Y[~hidden])

@@ -45,7 +45,7 @@ def test_csv_keeps_ids_as_text(field):
 def test_parquet_equals_the_python_result(field, tmp_path):
     run("search", field, "--min-period", 1, "--max-period", 20, "-o", tmp_path / "out.parquet")
     table = pq.read_table(tmp_path / "out.parquet")
-    expected = ep.search(ep.read(field), "ls", ep.AutoGrid(1, 20)).to_arrow()
+    expected = ep.search(ep.read(field), "auto", ep.AutoGrid(1, 20)).to_arrow()
     assert table["id"].to_pylist() == expected["id"].to_pylist()
     np.testing.assert_array_equal(table["period"], expected["period"])
     assert table.schema.metadata[b"epicycle.format"] == b"1"

@@ -31,6 +31,7 @@ def test_a_run_outlives_a_killed_worker(client, tmp_path, device):
     shortest = 1e-3 if device == "cpu" else 1e-5
     arguments = [
         "search",
+        "--method=ls",
         "field.parquet",
         "-o",
         "out/",

@@ -122,3 +122,13 @@ def test_auto_leaves_the_gpu_only_for_very_long_curves(points, expected):
     assert_array_equal(auto, cpu if expected == "cpu" else cuda)
     found = [ep.search(curves, "ls", grid, device=d, threads=32) for d in ("auto", expected)]
     assert_array_equal(found[0].score, found[1].score)
+
+
+@pytest.mark.parametrize("method", ["auto", "bls", "bls:bins=20"])
+def test_choices_and_boxes(library, method):
+    host = simulate.survey(6, 30, 200, baseline=100).curves()
+    there = ep.Curves.from_offsets(
+        host.offsets, *map(library[0], (host.time, host.value, host.error))
+    )
+    found, expected = (ep.search(curves, method, GRID) for curves in (there, host))
+    assert_allclose(found.period[:, 0], expected.period[:, 0], rtol=1e-8)

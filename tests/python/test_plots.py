@@ -31,7 +31,7 @@ def test_the_fold_is_by_band_with_brighter_upwards_and_names_as_text(tmp_path):
         "band": band,
     }
     figure = ep.plot(table, path=tmp_path / "star.pdf")
-    curve, _, fold = figure.axes
+    curve, _, fold, *_ = figure.axes
     assert [text.get_text() for text in curve.get_legend().get_texts()] == [r"$\bad{$", "_g"]
     assert fold.yaxis_inverted()
     assert len(fold.lines) == 2
@@ -49,7 +49,7 @@ def names_on(sheet):
 
 
 def test_a_contact_sheet_has_the_most_significant(tmp_path):
-    found = ep.search(CURVES)
+    found = ep.search(CURVES, "ls")
     expected = np.argsort(-found.significance[:, 0])[:6].tolist()
     assert names_on(ep.contact_sheet(CURVES, found, count=6)) == expected
     pq.write_table(long_table(CURVES), tmp_path / "field.parquet")

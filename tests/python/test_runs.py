@@ -38,11 +38,11 @@ def inputs(tmp_path, curves):
     return folder
 
 
-def assert_complete(results, curves, grid=GRID, device="auto"):
+def assert_complete(results, curves, grid=GRID, device="auto", method="ls"):
     firsts = results[results["rank"] == 1].sort_values("id")
     assert firsts["id"].tolist() == list(range(FIRST_ID, FIRST_ID + len(curves)))
     np.testing.assert_array_equal(
-        firsts["period"], ep.search(curves, "ls", grid, device=device).period[:, 0]
+        firsts["period"], ep.search(curves, method, grid, device=device).period[:, 0]
     )
     assert not results.duplicated(["id", "rank"]).any()
 
@@ -72,7 +72,15 @@ def test_two_workers_on_one_device(inputs, tmp_path, curves, device):
     pair = "cpu,cpu" if device == "cpu" else "cuda:0,cuda:0"
     assert (
         run(
-            "search", inputs, "--device", pair, "--part-size", 7, "-o", f"{tmp_path}/out/"
+            "search",
+            "--method=ls",
+            inputs,
+            "--device",
+            pair,
+            "--part-size",
+            7,
+            "-o",
+            f"{tmp_path}/out/",
         ).returncode
         == 0
     )
@@ -143,10 +151,22 @@ def test_the_slurm_example_as_an_array(inputs, tmp_path, curves):
     ]
     assert [task.wait() for task in tasks] == [0, 0, 0]
     assert len(parts(tmp_path / "out")) == 3
-    assert_complete(pd.read_parquet(tmp_path / "out"), curves, ep.AutoGrid(0.02, 1000))
+    assert_complete(
+        pd.read_parquet(tmp_path / "out"), curves, ep.AutoGrid(0.02, 1000), method="auto"
+    )
 
 
-SLOW = ["--device", "cpu", "--threads", "1", "--min-period", "0.0005", "--part-size", "5"]
+SLOW = [
+    "--method=ls",
+    "--device",
+    "cpu",
+    "--threads",
+    "1",
+    "--min-period",
+    "0.0005",
+    "--part-size",
+    "5",
+]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
@@ -174,13 +194,13 @@ def test_a_full_disk_loses_nothing(inputs, tmp_path, curves, name):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     out = f"{tmp_path}/{name}"
-    failed = run("search", inputs, "-o", out, preexec_fn=little_room)
+    failed = run("search", "--method=ls", inputs, "-o", out, preexec_fn=little_room)
     assert failed.returncode == 1
     assert "File too large" in failed.stderr.splitlines()[-1]
     assert not [
         path for path in tmp_path.rglob("*") if path.name.startswith((".", "part-", "out."))
     ]
-    assert run("search", inputs, "-o", out).returncode == 0
+    assert run("search", "--method=ls", inputs, "-o", out).returncode == 0
     read = (
         pd.read_csv(out, float_precision="round_trip")
         if name == "out.csv"
@@ -202,7 +222,9 @@ def test_other_settings_and_inputs_are_refused(inputs, tmp_path, curves):
         ({"output": inputs}, "already holds other files"),
     ]:
         with pytest.raises(ValueError, match=message):
-            ep.search_files(**{"paths": inputs, "grid": GRID, "output": out} | change)
+            ep.search_files(
+                **{"paths": inputs, "method": "ls", "grid": GRID, "output": out} | change
+            )
     pq.write_table(long_table(curves[:69]), inputs / "a.parquet")
     with pytest.raises(ValueError, match=r"a.parquet has changed"):
         ep.search_files(inputs, "ls", GRID, output=out)
@@ -212,7 +234,7 @@ def test_other_settings_and_inputs_are_refused(inputs, tmp_path, curves):
 def test_an_unreadable_file_is_reported_and_may_be_mended(inputs, curves):
     whole = (inputs / "a.parquet").read_bytes()
     (inputs / "a.parquet").write_bytes(whole[:1000])
-    arguments = ["search", inputs, "-o", f"{inputs}/results/"]
+    arguments = ["search", "--method=ls", inputs, "-o", f"{inputs}/results/"]
     for _ in range(2):
         result = run(*arguments)
         assert result.returncode == 1

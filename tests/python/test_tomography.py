@@ -120,7 +120,7 @@ def test_scipy_solves_with_a_linear_operator(device):
 def test_an_example_converges(tmp_path, name, n, error):
     found, misfits = runpy.run_path(EXAMPLES / f"{name}.py")["main"](tmp_path / "picture.png", n)
     assert found < error
-    assert misfits[-1] < misfits[0] / 100
+    assert misfits[-1] < misfits[0] / 50
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -27,7 +27,7 @@ Methods = Annotated[
     list[str] | None,
     option(
         "NAME",
-        f"{', '.join(KINDS)}; with parameters as in aov:bins=20. Repeat for several. Default: ls.",
+        f"{', '.join(KINDS)}; with parameters as in aov:bins=20. Repeatable. Default: auto.",
     ),
 ]
 MinPeriod = Annotated[
@@ -81,7 +81,9 @@ def shared_settings(given: dict[str, Any]) -> dict[str, Any]:
         n: given[n] for n in ("min_period", "max_period", "oversampling") if given[n] is not None
     }
     # A comma starts another method, unless a parameter follows it.
-    methods = [m for listed in given["method"] or ["ls"] for m in re.split(r",(?!\s*\w+=)", listed)]
+    methods = [
+        m for listed in given["method"] or ["auto"] for m in re.split(r",(?!\s*\w+=)", listed)
+    ]
     return {name: given[name] for name in _READING} | {
         "method": methods,
         "grid": AutoGrid(**limits) if limits else None,

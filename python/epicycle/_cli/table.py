@@ -19,10 +19,16 @@ _FORMATS = {
     "period": "#.8g",
     "period_error": ".1e",
     "period_derivative": ".3g",
+    "relation": "",
+    "confidence": ".2f",
+    "significant": "",
     "score": "#.5g",
     "false_alarm": ".1e",
     "significance": ".1f",
     "amplitude": "#.3g",
+    "depth": "#.3g",
+    "duration": "#.3g",
+    "transit_time": ".4f",
     "points": "d",
     "status": "",
     "file": "",
@@ -32,12 +38,15 @@ _FORMATS = {
 def print_table(table: pa.Table) -> None:
     # Columns that say nothing here are left out.
     further = table.column_names[table.column_names.index("time_system") + 1 :]
-    formats = _FORMATS | {name: ".4g" if name.startswith("fourier_") else "" for name in further}
+    formats = {name: spec for name, spec in _FORMATS.items() if name in table.column_names}
+    formats |= {name: ".4g" if name.startswith("fourier_") else "" for name in further}
     for name in ("period_error", "false_alarm", "amplitude"):
         if np.isnan(table[name].to_numpy()).all():
             del formats[name]
     if not np.nan_to_num(table["period_derivative"].to_numpy()).any():
         del formats["period_derivative"]
+    if set(table["method"].to_pylist()) == {"auto"}:  # It only restates the score.
+        del formats["significance"]
     if len(table["file"].unique()) == 1:
         del formats["file"]
 
@@ -51,6 +60,8 @@ def print_table(table: pa.Table) -> None:
 
 
 def _cell(value: Any, spec: str) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "-", True: "yes", False: "no"}[value]
     if not spec:
         return printable(str(value))
     return "-" if math.isnan(value) else format(value, spec)

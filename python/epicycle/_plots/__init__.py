@@ -10,7 +10,7 @@ import numpy as np
 
 from epicycle._convert import days, integer, scalar
 from epicycle._curves import Curves, curves_of
-from epicycle._methods import Method, method_of
+from epicycle._methods import Auto, Method, method_of
 from epicycle._peaks import Peaks
 from epicycle._scope import Scope
 from epicycle._search import search
@@ -117,7 +117,9 @@ def folded_at(star: Star, period: Any) -> Star:
     length = scalar(days(period, "period"), "period")
     if not 0 < length < np.inf:
         raise ValueError(f"the period must be positive, not {length}")
-    return star._replace(periods=np.array([length]), derivative=0.0, significance=np.nan)
+    return star._replace(
+        periods=np.array([length]), derivative=0.0, significance=np.nan, remarks=()
+    )
 
 
 def picture_path(path: File) -> Path:
@@ -136,7 +138,7 @@ def _results_for(curves: Curves, found: Peaks | None, options: dict[str, Any]) -
     if len(curves) == 0:
         raise ValueError("there are no curves to plot")
     if found is None:
-        return search(curves, "ls", **options)
+        return search(curves, "auto", **options)
     if not isinstance(found, Peaks) or not np.array_equal(found.ids, curves.ids):
         raise ValueError("found must be one method's results for these same curves")
     return found
@@ -147,19 +149,32 @@ def _ranking(found: Peaks) -> Any:
 
 
 def _star(curves: Curves, found: Peaks, index: int) -> Star:
-    from epicycle._plots.figures import Star
+    from epicycle._plots.figures import Star, remark_on
 
+    remarks = []
+    if (
+        found.relation is not None
+        and found.confidence is not None
+        and found.significant is not None
+    ):
+        verdicts = zip(
+            found.relation[index], found.confidence[index], found.significant[index], strict=True
+        )
+        remarks = [remark_on(*verdict) for verdict in verdicts if verdict[0]]
     return Star(
         curves[index],
         found.period[index],
         found.period_derivative[index, 0],
         found.significance[index, 0],
+        remarks,
     )
 
 
 def _drawable(method: Method) -> Method:
-    """SCoPe's choice has no periodogram of its own; its score is this one's."""
-    return method_of("aov:bins=20") if isinstance(method, Scope) else method
+    """A choice has no periodogram of its own. SCoPe's score is AOV's."""
+    if isinstance(method, (Scope, Auto)):
+        return method_of("ls" if isinstance(method, Auto) else "aov:bins=20")
+    return method
 
 
 def _saved(figure: Figure, path: Path | None) -> Figure:

@@ -18,6 +18,7 @@ from epicycle._plots import panels
 from epicycle._tables import printable
 
 _DOTS_PER_INCH = 130
+_MOST_FOLDS = 3
 _SHEET_COLUMNS = 4
 _LONGEST_NAME = 34
 
@@ -29,6 +30,8 @@ class Star(NamedTuple):
     periods: Floats
     derivative: float = 0.0
     significance: float = math.nan
+    remarks: Sequence[str] = ()
+    """For each period, if they were chosen among rivals."""
 
     @property
     def name(self) -> str:
@@ -39,18 +42,33 @@ class Star(NamedTuple):
     def verdict(self) -> str:
         if not np.isfinite(self.periods[0]):
             return "no period"
+        if self.remarks:
+            return f"period {self.periods[0]:.7g}, {self.remarks[0]}"
         known = np.isfinite(self.significance)
         return f"period {self.periods[0]:.7g}" + f", significance {self.significance:.0f}" * bool(
             known
         )
 
 
+def remark_on(relation: str, confidence: float, significant: bool) -> str:
+    standing = f"confidence {confidence:.2f}" if significant else "not significant"
+    return standing if relation == "best" else f"{relation}, {standing}"
+
+
 def star_figure(star: Star, method: Method, grid: GridLike, options: dict[str, Any]) -> Figure:
     figure = Figure((10, 6.4), _DOTS_PER_INCH, layout="constrained")
-    axes = figure.subplot_mosaic([["curve", "spectrum"], ["fold", "fold"]], height_ratios=(4, 5))
+    folds = max(1, min(len(star.remarks), _MOST_FOLDS))
+    rows = [["curve"] * folds + ["spectrum"] * folds, [f"fold {k // 2}" for k in range(2 * folds)]]
+    axes = figure.subplot_mosaic(rows, height_ratios=(4, 5))  # type: ignore[arg-type]
     figure.suptitle(f"{star.name}: {star.verdict}", parse_math=False)
     panels.draw_light_curve(axes["curve"], star.curve)
-    panels.draw_fold(axes["fold"], star.curve, star.periods[0], star.derivative)
+    for k in range(folds):
+        fold = axes[f"fold {k}"]
+        panels.draw_fold(fold, star.curve, star.periods[k], star.derivative)
+        if folds > 1:
+            fold.set_title(f"{star.periods[k]:.7g}: {star.remarks[k]}", fontsize="medium")
+        if k > 0:
+            fold.set(ylabel="", yticklabels=[])
     if (
         np.isfinite(star.periods[0])
         and sum(len(band[1]) for band in panels.bands_of(star.curve)) > 3

@@ -6,7 +6,7 @@ import numpy as np
 
 from epicycle._convert import Floats
 from epicycle._curves import Curves
-from epicycle._grids import AutoGrid, Grid, GridLike, automatic_grid
+from epicycle._grids import Grid, GridLike, shared_grid
 from epicycle._methods import Method
 from epicycle._plan import Plan
 from epicycle._tables import printable
@@ -109,8 +109,7 @@ def thinned_periodogram(
 
     So no peak or dip is lost, and the memory does not grow with the grid.
     """
-    if grid is None or isinstance(grid, AutoGrid):
-        grid = automatic_grid(star, grid)
+    grid = shared_grid(star, method, grid)
     if isinstance(grid, Grid):
         starts = range(0, grid.size, _TRIALS_AT_ONCE)
         pieces: Any = (

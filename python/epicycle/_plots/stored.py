@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from epicycle._plots.figures import Star
+from epicycle._plots.figures import Star, remark_on
 from epicycle._reading import joining, stars
 from epicycle._reading.errors import ReadError, blaming
 from epicycle._reading.inputs import MANIFEST
@@ -22,6 +22,7 @@ from epicycle._survey.recipe import Recipe
 from epicycle._survey.results import FORMAT_VERSION
 
 _COLUMNS = ["id", "method", "rank", "period", "period_derivative", "significance", "file"]
+_VERDICT = ["relation", "confidence", "significant"]
 
 
 class Origin(NamedTuple):
@@ -50,7 +51,11 @@ class Leaders:
         self.seen += firsts.size
         significance = np.nan_to_num(table["significance"].to_numpy()[firsts], nan=-np.inf)
         best = firsts[np.argsort(-significance, kind="stable")[: self._count]]
-        self.rows += table.select(_COLUMNS).take(best).to_pylist()
+        ends = np.append(np.flatnonzero(table["rank"].to_numpy() == 1), table.num_rows)
+        table = table.select(_wanted_among(table.column_names))
+        for first in best:
+            peaks = table[first : ends[np.searchsorted(ends, first, "right")]].to_pylist()
+            self.rows.append(peaks[0] | {"peaks": peaks})
         self.rows.sort(key=lambda row: -np.nan_to_num(row["significance"], nan=-np.inf))
         del self.rows[self._count :]
 
@@ -66,9 +71,20 @@ class Leaders:
                 if len(index) == 0:
                     raise ReadError(f"{file} no longer has the star {row['id']}")
                 curve = source.loader(int(index[0]), int(index[0]) + 1)().curves
-                period = np.array([row["period"]])
-                found[place] = Star(curve, period, row["period_derivative"], row["significance"])
+                periods = np.array([peak["period"] for peak in row["peaks"]])
+                remarks = [
+                    remark_on(*map(peak.get, _VERDICT))
+                    for peak in row["peaks"]
+                    if peak.get("relation")
+                ]
+                found[place] = Star(
+                    curve, periods, row["period_derivative"], row["significance"], remarks
+                )
         return [found[place] for place in range(len(self.rows))]
+
+
+def _wanted_among(names: Sequence[str]) -> list[str]:
+    return _COLUMNS + (_VERDICT if set(_VERDICT) <= set(names) else [])
 
 
 def _source_of(file: str, origin: Origin) -> Source:
@@ -109,6 +125,7 @@ def stored_results(path: Path) -> tuple[Origin, Iterator[pa.Table]]:
         for part in parts:
             with blaming(part), pq.ParquetFile(part) as file:
                 # Row groups hold whole curves, so each starts with the first method.
-                yield from (file.read_row_group(k, _COLUMNS) for k in range(file.num_row_groups))
+                wanted = _wanted_among(file.schema_arrow.names)
+                yield from (file.read_row_group(k, wanted) for k in range(file.num_row_groups))
 
     return Origin(Recipe.recorded_in(settings), settings["join"], directory), tables()

@@ -61,6 +61,13 @@ def is_magnitude(plain_name: str) -> bool:
     return bool(re.search("mag|mpro|^m$", plain_name))
 
 
+def holds_magnitudes(plain_name: str, unit: str) -> bool | None:
+    """False for fluxes, and None if neither the name nor the unit tells."""
+    if is_magnitude(plain_name) or unit == "mag":
+        return True
+    return False if re.search("flux|ujy|counts", plain_name) else None
+
+
 def asked_for(names: Names, role: str, wanted: str) -> str | None:
     """The column that a user means by a name or a number; None for "none"."""
     matches = (

@@ -40,7 +40,7 @@ def joined(sources: Sequence[Held], star_of_curve: Indices) -> Held:
     _name_bands(parts, sources)
     whole = Curves._concatenated(parts)
     curves, _ = whole._merged(star, whole.ids[first])
-    curves.magnitudes = any(source.layout.magnitudes for source in sources)
+    curves.magnitudes = any(source.layout.magnitudes for source in sources) or whole.magnitudes
 
     members = pa.table({"star": star, "file": info["file"], "system": systems})
     lists = members.group_by("star", use_threads=False).aggregate(
@@ -117,7 +117,7 @@ def _least_exact(labels: list[str]) -> str:
 
 def _share_units(parts: list[Curves], sources: Sequence[Held]) -> None:
     """Fluxes on different scales become relative, and beside magnitudes, magnitudes."""
-    kinds = {(source.layout.archive.name, source.layout.magnitudes) for source in sources}
+    kinds = {(source.layout.archive.name, bool(source.layout.magnitudes)) for source in sources}
     to_magnitudes = any(magnitudes for _, magnitudes in kinds)
     for part, source in zip(parts, sources, strict=True):
         if source.layout.magnitudes or not (len(kinds) > 1 or source.layout.archive.relative):

@@ -37,7 +37,8 @@ class Layout:
     keep: tuple[str, ...]
     nested: bool
     """A row holds lists of points, and not one point."""
-    magnitudes: bool
+    magnitudes: bool | None
+    """False for fluxes, and None for anything else."""
     system: TimeSystem
     notes: Notes
     options: ReadOptions
@@ -85,7 +86,7 @@ def layout_of(sheet: Sheet, options: ReadOptions, file_name: str = "") -> Layout
         dec=None if ra is None else dec,
         keep=tuple(str(columns.asked_for(names, "keep", n)) for n in options.get("keep") or ()),
         nested=time in lists,
-        magnitudes=columns.is_magnitude(names[value]) or str(sheet.notes.units.get(value)) == "mag",
+        magnitudes=columns.holds_magnitudes(names[value], str(sheet.notes.units.get(value))),
         system=_system(time, names[time], archive, sheet.notes, options),
         notes=sheet.notes,
         options=options,

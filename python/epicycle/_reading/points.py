@@ -75,6 +75,7 @@ def grouped(table: pa.Table, layout: Layout, name: str | int) -> tuple[Rows, boo
 
 def to_curves(rows: Rows, layout: Layout, file: str | None) -> Reading:
     curves, flagged = _gathered(rows, layout)
+    curves.magnitudes = layout.magnitudes
     curves, dropped = _cleaned(curves, flagged, layout)
     ra, dec = (_coordinate(rows, layout, role) for role in ("ra", "dec"))
     time = layout.series[0].time
@@ -87,7 +88,7 @@ def to_curves(rows: Rows, layout: Layout, file: str | None) -> Reading:
     for name in layout.keep:
         label = name if name not in ("file", "ra", "dec", "time_system") else f"input_{name}"
         info[label] = cells.as_written(_first_of_each(rows, name))
-    curves.info, curves.magnitudes = pa.table(info), layout.magnitudes
+    curves.info = pa.table(info)
     return Reading(curves, +dropped, times)
 
 
@@ -230,7 +231,7 @@ def _cleaned(
             dropped["without an error"] = int(np.count_nonzero(bad))
             curves = curves._without(bad)
     if not layout.options.get("keep_outliers"):
-        outliers = _core.gross_outliers(curves._to_core(), layout.magnitudes)
+        outliers = _core.gross_outliers(curves._to_core())
         dropped["gross outliers"] = outliers.size
         bad = np.zeros(len(curves.time), bool)
         bad[outliers] = True

@@ -58,7 +58,7 @@ class Arrangements:
 
 def search_files(
     paths: Paths,
-    method: str | Method | Sequence[str | Method] = "ls",
+    method: str | Method | Sequence[str | Method] = "auto",
     grid: GridLike = None,
     peaks: int = 5,
     *,

@@ -10,7 +10,7 @@ from epicycle._reading import curves_in
 
 def search_partition(
     frame: Any,
-    method: str | Method | Sequence[str | Method] = "ls",
+    method: str | Method | Sequence[str | Method] = "auto",
     grid: GridLike = None,
     peaks: int = 1,
     *,

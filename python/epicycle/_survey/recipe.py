@@ -17,7 +17,7 @@ from epicycle._fourier import FourierFit, fourier_fit
 from epicycle._grids import AutoGrid, Grid, GridLike
 from epicycle._methods import Method, method_of
 from epicycle._options import Options
-from epicycle._peaks import Peaks
+from epicycle._peaks import EXTRAS, Peaks
 from epicycle._progress import Report
 from epicycle._reading.options import ReadOptions, checked
 from epicycle._scope import Scope, preset_of
@@ -40,7 +40,7 @@ class Recipe:
     @classmethod
     def of(
         cls,
-        method: str | Method | Sequence[str | Method] = "ls",
+        method: str | Method | Sequence[str | Method] = "auto",
         grid: GridLike = None,
         peaks: int = _PEAKS,
         preset: str | Scope | None = None,
@@ -101,7 +101,7 @@ class Recipe:
         self, curves: Curves, execution: Options, report: Report | None = None
     ) -> list[Peaks]:
         arguments = self.options | execution | {"progress": report or False}
-        methods = "ls" if self.methods == (method_of("ls"),) else list(self.methods)
+        methods = "auto" if self.methods == (method_of("auto"),) else list(self.methods)
         found = search(curves, methods, self.grid, self.peaks, preset=self.preset, **arguments)  # type: ignore[call-overload]
         return found if isinstance(found, list) else [found]
 
@@ -118,7 +118,8 @@ class Recipe:
 
 def table_of(found: list[Peaks], fits: list[FourierFit]) -> tuple[pa.Table, Any]:
     """A row for each peak, in order of curve, method and rank; and each row's curve."""
-    tables = [each.to_arrow() for each in found]
+    extras = [name for name in EXTRAS if any(getattr(each, name) is not None for each in found)]
+    tables = [each._table(extras) for each in found]
     tables = [_with_fit(*pair) for pair in zip(tables, fits, strict=True)] if fits else tables
     curve = np.concatenate([each._rows()[0] for each in found])
     if len(found) == 1:

@@ -67,6 +67,7 @@ class Column {
   template <bool Whole, int Rows>
   __device__ __forceinline__ void load_factors(int repeat, int top,
                                                Complex<T> (&strip)[Rows]) const {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): only called if there are factors.
     const Complex<T>* factor = factors_ + repeat * job_.factor.area() + top * job_.factor.side;
 #pragma unroll
     for (int i = 0; i < Rows; ++i, factor += job_.factor.side) {

@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(Team<T, D, Width>::kBlockThreads)
             if (const std::uint32_t steps = taps.key - key; steps != 0) {
               slide(min(steps, unsigned{Width}));
               key = taps.key;
-              if (steps > Width) cursor.seek(job.keys, key, sweep);
+              if (steps > unsigned{Width}) cursor.seek(job.keys, key, sweep);
             }
             const Complex<T> strength = scaled(taps.strength, Shape::last_tap(taps));
 #pragma unroll
@@ -141,7 +141,7 @@ __global__ void __launch_bounds__(Team<T, D, Width>::kBlockThreads)
     const auto move_to = [&](std::uint32_t next) {
       std::uint32_t steps = next - key;
       key = next;
-      if (steps > Width / 2) {
+      if (steps > unsigned{Width / 2}) {
         cursor.seek(job.keys, key, sweep);
 #pragma unroll
         for (int i = 0; i <= Width; ++i) fetch(i);

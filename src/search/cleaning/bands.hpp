@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "epicycle/curves.hpp"
+#include "search/median.hpp"
 
 namespace epicycle::periods {
 
@@ -44,7 +45,6 @@ struct Spread {
 };
 
 inline Spread spread_of(std::span<const double> values, Indices points) {
-  constexpr double kSigmasPerMad = 1.4826;
   const double level = median(points, [&](std::int64_t i) { return values[i]; });
   const double mad = median(points, [&](std::int64_t i) { return std::abs(values[i] - level); });
   return {level, kSigmasPerMad * mad};

@@ -40,7 +40,7 @@ bool is_placeholder(double value) {
 }
 
 /// Spares nearly every curve the medians.
-bool plainly_clean(const Curves& curves, std::int64_t curve, Scale scale) {
+bool plainly_clean(const Curves& curves, std::int64_t curve) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   double low = kInfinity;
   double high = -kInfinity;
@@ -54,7 +54,7 @@ bool plainly_clean(const Curves& curves, std::int64_t curve, Scale scale) {
     most_error = std::max(most_error, curves.error[i]);
   }
   if (!(low > 0 && high < kGap * low)) return false;
-  if (scale == Scale::linear) {
+  if (curves.scale != Scale::magnitudes) {
     const auto values = curves.value.subspan(curves.offsets[curve],
                                              curves.offsets[curve + 1] - curves.offsets[curve]);
     return most_error < kSwollenError * least_error &&
@@ -65,7 +65,7 @@ bool plainly_clean(const Curves& curves, std::int64_t curve, Scale scale) {
 
 class Judge {
  public:
-  Judge(const Curves& curves, Indices band, Scale scale) : curves_(curves), scale_(scale) {
+  Judge(const Curves& curves, Indices band) : curves_(curves) {
     const Spread spread = spread_of(curves.value, band);
     level_ = spread.level;
     usual_error_ = median(band, [&](std::int64_t i) { return error(i); });
@@ -80,7 +80,7 @@ class Judge {
 
   [[nodiscard]] bool is_failure(std::int64_t i) const {
     const bool swollen = usual_error_ > 0 && error(i) > kSwollenError * usual_error_;
-    if (scale_ == Scale::linear) {
+    if (curves_.scale != Scale::magnitudes) {
       const bool shrunken = error(i) > 0 && error(i) < kShrunkenError * usual_error_;
       return (swollen && distance(i) < kWeakDetection * error(i)) ||
              (shrunken && level_ > 0 && curves_.value[i] < 0);
@@ -104,15 +104,14 @@ class Judge {
   }
 
   const Curves& curves_;
-  Scale scale_;
   double level_;
   double usual_error_;
   double noise_;
 };
 
-void find_in_band(const Curves& curves, Indices band, Scale scale, std::vector<std::int64_t>& out) {
+void find_in_band(const Curves& curves, Indices band, std::vector<std::int64_t>& out) {
   if (std::ssize(band) < kFewestPoints) return;
-  const Judge judge(curves, band, scale);
+  const Judge judge(curves, band);
   std::vector<std::int64_t> suspects;
   double reach = 0;  // Of the points that are taken as real.
   for (const std::int64_t i : band) {
@@ -136,14 +135,13 @@ void find_in_band(const Curves& curves, Indices band, Scale scale, std::vector<s
 
 }  // namespace
 
-std::vector<std::int64_t> gross_outliers(const Curves& curves, Scale scale) {
+std::vector<std::int64_t> gross_outliers(const Curves& curves) {
   validate(curves, "gross_outliers");
   require(curves.gpu == kHost, "gross_outliers: the curves must be on the host");
   std::vector<std::int64_t> outliers;
   for (std::int64_t curve = 0; curve < curves.size(); ++curve) {
-    if (plainly_clean(curves, curve, scale)) continue;
-    for_each_band(curves, curve,
-                  [&](Indices band) { find_in_band(curves, band, scale, outliers); });
+    if (plainly_clean(curves, curve)) continue;
+    for_each_band(curves, curve, [&](Indices band) { find_in_band(curves, band, outliers); });
   }
   std::ranges::sort(outliers);
   return outliers;

@@ -53,6 +53,22 @@ class Histogram {
     });
   }
 
+  /// Replaces a tally with the bits of its running sums, as Reals. A bin's sum stops short of it.
+  /// Returns where they are, and the whole sum.
+  template <Tally Which>
+  EPICYCLE_INLINE Cells accumulate(Real& total) const {
+    const Reader<Which> read(folding_);
+    const Cells cells = column_ + layout_.start[Which];
+    Cell sum{};
+    in_batches(layout_.bins, [&]<int Count>(int bin, Batch<Count>) {
+      Cell own[Count];
+      for (int i = 0; i < Count; ++i) own[i] = cells[bin + i];
+      for (int i = 0; i < Count; sum += own[i++]) cells[bin + i] = bit_cast<Cell>(read(sum));
+    });
+    total = read(sum);
+    return cells;
+  }
+
   /// Call when a level's points have all been added.
   EPICYCLE_INLINE void close_level(int level, int overlap) const {
     const Reader<kCounts> read(folding_);

@@ -11,7 +11,8 @@ namespace {
 using Kind = Statistic::Kind;
 
 bool uses(const Statistic& statistic, int tally) {
-  if (statistic.kind == Kind::fpw || statistic.kind == Kind::matched_filter) {
+  if (statistic.kind == Kind::fpw || statistic.kind == Kind::matched_filter ||
+      statistic.kind == Kind::box) {
     return tally == kWeights || tally == kProducts;
   }
   return tally == kCounts || (tally == kValues && !statistic.has_levels());

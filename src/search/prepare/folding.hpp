@@ -119,13 +119,17 @@ class WordRounder {
   EPICYCLE_INLINE void round_weights() const {
     constexpr double kUnit = 0x1p-30;
     double worst = 0;
+    double least = 1;
     for (int i = 0; i < folding_.stride; ++i) {
       // At least 1, so that a bin with a point is never taken for an empty one.
       const double exact = addends(kWeights)[i] / kUnit;
       const double rounded = larger(1.0, exact - wrapped(exact));
       words(kWeights)[i] = blank(i) ? 0 : static_cast<std::uint32_t>(rounded);
-      if (!blank(i)) worst = larger(worst, std::fabs(rounded - exact) / smaller(rounded, exact));
+      if (blank(i)) continue;
+      worst = larger(worst, std::fabs(rounded - exact) / smaller(rounded, exact));
+      least = smaller(least, addends(kWeights)[i]);
     }
+    folding_.least_weight = static_cast<float>(larger(least, 1e-30));
     folding_.unit[kWeights] = kUnit;
     folding_.rounding[kWeights] = static_cast<float>(smaller(worst, 1e30));
   }
@@ -168,7 +172,8 @@ EPICYCLE_INLINE Curve prepare_folding(Curve curve, double* value, double unit_er
 
   for (int i = 0; i < size; ++i) weighted[i] = value[i];
   centre_bands(curve, weight, weighted);
-  curve.chi2 = chi2_of(normalise(size, weight, weighted), unit_error);
+  curve.removed.scale = normalise(size, weight, weighted);
+  curve.chi2 = chi2_of(curve.removed.scale, unit_error);
   centre_bands(curve, ones, value);
   normalise(size, ones, value);
 

@@ -127,7 +127,11 @@ class Preparer {
     double* value = folded ? scratch.take<double>(curve.size) : take_column(curve.size);
     for (int i = 0; i < curve.size; ++i)
       value[i] = (treatment.kind == Treatment::Kind::ones ? 1 : points_[i].value * shrink_);
-    if (folded) return prepare_folding(curve, value, unit_error_, treatment, arena_, scratch);
+    if (folded) {
+      curve = prepare_folding(curve, value, unit_error_, treatment, arena_, scratch);
+      if (curve.band_count == 1) curve.removed.scale /= shrink_;  // Bands have lost their units.
+      return curve;
+    }
 
     curve.value = value;
     if (treatment.kind == Treatment::Kind::centred || treatment.kind == Treatment::Kind::detrended)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "search/statistics/box.hpp"
 #include "search/statistics/matched_filter.hpp"
 #include "search/statistics/variance.hpp"
 #include "search/statistics/viterbi.hpp"
@@ -24,6 +25,7 @@ EPICYCLE_INLINE Estimate<V> binned_estimate(const Task& task, const Histogram& h
       return {ViterbiScore<Histogram>(histogram, statistic).score(task.curve.size), V{}};
     }
   }
+  if (statistic.kind == Kind::box) return best_box(histogram, statistic, task.curve.folding);
   if (statistic.kind == Kind::aov) return aov(histogram, statistic, task.curve.size);
   if (statistic.kind == Kind::pdm) return pdm(histogram, statistic, task.curve.size);
   if (statistic.kind == Kind::fpw) return fpw(histogram, statistic);

@@ -108,11 +108,34 @@ Statistic flatten(const Viterbi& method) {
   return statistic;
 }
 
+Statistic flatten(const BLS& method) {
+  require(method.durations.empty() && method.objective == BLS::Objective::snr &&
+              method.oversample == 0 && method.detrend == 0,
+          "BLS: with bins there are no durations, objective, oversample or detrend");
+  Statistic statistic = binned("BLS", Kind::box, method.bins, 1);
+  require(method.qmin > 0 && method.qmin <= method.qmax && method.qmax <= 1,
+          "BLS: qmin and qmax must rise from above 0 to at most 1, not ", method.qmin, " and ",
+          method.qmax);
+  statistic.widest =
+      std::min(method.bins - 1, static_cast<int>(std::ceil(method.qmax * method.bins)));
+  statistic.narrowest =
+      std::clamp(static_cast<int>(method.qmin * method.bins), 1, statistic.widest);
+  return statistic;
+}
+
+Statistic flatten(const Auto& /*method*/) { throw std::logic_error("Auto is not one statistic"); }
+
 }  // namespace
+
+bool is_statistic(const Method& method) {
+  const auto* boxes = std::get_if<BLS>(&method);
+  return boxes != nullptr ? boxes->bins != 0 : !std::holds_alternative<Auto>(method);
+}
 
 std::vector<Statistic> statistics_of(std::span<const Method> methods) {
   std::vector<Statistic> statistics;
   for (const Method& method : methods) {
+    if (!is_statistic(method)) continue;
     statistics.push_back(std::visit([](const auto& chosen) { return flatten(chosen); }, method));
   }
   // A statistic without levels takes the points in any order, so it can share a fold with one that
@@ -128,5 +151,3 @@ std::vector<Statistic> statistics_of(std::span<const Method> methods) {
 }
 
 }  // namespace epicycle::periods
-
-void epicycle::check(const Method& method) { periods::statistics_of({&method, 1}); }

@@ -8,7 +8,11 @@
 
 namespace epicycle::periods {
 
-/// Checks the methods' parameters and flattens them, with the same Treatment where they can share.
+/// Whether the engines can scan it. The others work on Stars.
+bool is_statistic(const Method& method);
+
+/// Checks the parameters of those that are, and flattens them, with the same Treatment where they
+/// can share.
 std::vector<Statistic> statistics_of(std::span<const Method> methods);
 
 /// A score as the user's method defines it.
@@ -22,6 +26,8 @@ EPICYCLE_INLINE double reported(const Statistic& statistic, const Curve& curve, 
       return larger(pdm_ceiling(statistic, curve.size) - score, 0.0);
     case Statistic::Kind::fpw:
       return score * statistic.overlap * curve.chi2 / 2;
+    case Statistic::Kind::box:
+      return score * curve.removed.scale * curve.removed.scale;
     default:
       return normalized(score, statistic.normalization, curve.chi2);
   }

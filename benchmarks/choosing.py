@@ -1,0 +1,55 @@
+"""Box searches beside Astropy's, and what "auto" costs.
+
+python benchmarks/choosing.py [cpu] [gpu]
+"""
+
+import sys
+from functools import partial
+
+import epicycle as ep
+import numpy as np
+from common import ZTF_GRID, describe_machine, seconds, ztf
+from epicycle import simulate
+
+DURATIONS = [0.05, 0.08, 0.12, 0.2]
+FREQUENCIES = np.linspace(0.1, 1, 20_000)
+
+
+def transiting(points: int, baseline: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(0)
+    t, dy = np.sort(rng.uniform(0, baseline, points)), np.full(points, 1e-3)
+    return t, 1 + dy * rng.standard_normal(points) - 5e-3 * (t % 3.3 < 0.12), dy
+
+
+def cpu() -> None:
+    from astropy.timeseries import BoxLeastSquares
+
+    for points, baseline in (425, 1000), (4000, 90), (18_000, 27):
+        star = transiting(points, baseline)
+        job = ep.Curves(*star), ep.BLS(DURATIONS), FREQUENCIES
+        theirs, search, spectrum = seconds(
+            partial(BoxLeastSquares(*star).power, 1 / FREQUENCIES, DURATIONS, "snr"),
+            partial(ep.search, *job, device="cpu", threads=1),
+            partial(ep.periodogram, *job, device="cpu", threads=1),
+        )
+        print(
+            f"BLS, {points} points: Astropy {theirs:.3f} s; search {theirs / search:.1f} times as"
+            f" fast, periodogram {theirs / spectrum:.1f}"
+        )
+    curves = simulate.survey(10, 300, 300, seed=1).curves()
+    taken = seconds(partial(ep.search, curves, device="cpu", threads=1))[0]
+    print(f"auto, 300 points, automatic grid, one thread: {taken / len(curves):.3f} s a curve")
+
+
+def gpu() -> None:
+    stars = ztf(3000)
+    jobs = {"auto": ("auto", ZTF_GRID), "BLS, 50 bins": (ep.BLS(bins=50), ZTF_GRID), "BLS": ["bls"]}
+    for name, job in jobs.items():
+        taken = seconds(lambda j=job: ep.search(stars.curves(), *j, device="cuda"), repeats=1)[0]
+        print(f"{name}: {len(stars.times) / taken:,.0f} ztf curves a second")
+
+
+if __name__ == "__main__":
+    describe_machine()
+    for section in sys.argv[1:] or ["cpu", *["gpu"] * bool(ep.system_info().gpus)]:
+        {"cpu": cpu, "gpu": gpu}[section]()

@@ -1,0 +1,188 @@
+// Star -> Sample -> seeds -> Contest -> Verdict. The scans for seeds run on the call's device, and
+// the fits on the host's threads.
+#include "search/choice/choose.hpp"
+
+#include "search/choice/verdict.hpp"
+#include "search/find_peaks.hpp"
+
+namespace epicycle::periods {
+namespace {
+
+constexpr std::int64_t kMostBatchPoints = 1 << 19;
+/// In units of the scatter, for the harmonic scans.
+constexpr double kTameReach = 4;
+/// If slow variations make the points this redundant, the star is tried without them too.
+constexpr double kWanders = 1.3;
+constexpr double kLongestTrendWindow = 100;
+
+double trend_window(const Star& star) {
+  return std::min(kLongestTrendWindow, star.sampling.baseline / 8);
+}
+
+/// A star as it is, and without its slow trend.
+struct Entrant {
+  explicit Entrant(const Star& given)
+      : star(given), sample(given), flat(flattened(given)), flat_sample(flat) {}
+
+  static Star flattened(const Star& given) {
+    Star result = given;
+    remove_trend(result, trend_window(given));
+    result.centre();
+    return result.status == Status::ok ? result : given;
+  }
+
+  const Star& star;
+  Sample sample;
+  Star flat;
+  Sample flat_sample;
+  std::vector<double> seeds;
+  std::vector<double> flat_seeds;
+};
+
+double odds_of(const Contest& contest) {
+  return contest.models().empty() ? -kInfinity
+                                  : contest.models()[0].evidence - contest.noise().evidence;
+}
+
+Verdict judge(const Setup& setup, const Entrant& entrant, Crew& crew) {
+  // A period must be this much shorter than the window to survive the trend's removal.
+  constexpr double kCyclesPerWindow = 3;
+  const Range range(setup.trials().axis_for(entrant.star.sampling, 0));
+  const EclipseFinder flat_finder(entrant.flat, entrant.flat_sample, gpu_of(setup), crew);
+  const EclipseFinder finder(entrant.star, entrant.sample, gpu_of(setup), crew);
+  Seeds seeds{entrant.seeds, flat_finder.seeds(range)};
+  const Contest plain(entrant.sample, range, seeds, finder, crew);
+  if (plain.wander() > kWanders && !plain.models().empty()) {
+    seeds.harmonic = entrant.flat_seeds;
+    seeds.harmonic.push_back(plain.models()[0].frequency);
+    const Contest flat(entrant.flat_sample, range, seeds, flat_finder, crew);
+    if (odds_of(flat) > odds_of(plain) &&
+        flat.models()[0].frequency * trend_window(entrant.star) > kCyclesPerWindow)
+      return {entrant.flat, flat, range};
+  }
+  return {entrant.star, plain, range};
+}
+
+/// One signal for each star whose status is ok.
+std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
+                               const Progress& progress) {
+  constexpr double kScansShare = 0.1;  // Of the time, for each of the two.
+  std::vector<std::size_t> chosen;
+  for (std::size_t i = 0; i < stars.size(); ++i) {
+    if (stars[i].status == Status::ok) chosen.push_back(i);
+  }
+  const auto count = std::ssize(chosen);
+  std::vector<std::optional<Entrant>> entrants(count);
+  std::vector<Star> tamed(2 * count);
+  Crew(threads_of(setup), part_of(progress, 0, 0), 1).for_each(count, [&](std::int64_t k) {
+    const Entrant& entrant = entrants[k].emplace(stars[chosen[k]]);
+    tamed[k] = entrant.sample.tamed(entrant.star, kTameReach);
+    tamed[count + k] = entrant.flat_sample.tamed(entrant.flat, kTameReach);
+  });
+  const auto sinusoids = harmonic_seeds(setup, tamed, 1, part_of(progress, 0, kScansShare));
+  const auto sharper = harmonic_seeds(setup, std::span(tamed).first(count), 3,
+                                      part_of(progress, kScansShare, kScansShare));
+
+  std::vector<Verdict> verdicts(stars.size());
+  Crew crew(threads_of(setup), part_of(progress, 2 * kScansShare, 1 - 2 * kScansShare),
+            static_cast<double>(count));
+  crew.for_each(count, [&](std::int64_t k) {
+    Entrant& entrant = entrants[k].value();
+    entrant.seeds = sinusoids[k];
+    entrant.seeds.insert(entrant.seeds.end(), sharper[k].begin(), sharper[k].end());
+    entrant.flat_seeds = sinusoids[count + k];
+    verdicts[chosen[k]] = judge(setup, entrant, crew);
+    crew.advance(1);
+  });
+  return verdicts;
+}
+
+/// By star, then signal. Each is sought with the earlier ones subtracted, and then again with all
+/// the others subtracted, since they pull on it. After one that is not significant there are no
+/// more.
+std::vector<std::vector<Verdict>> find_signals(const Setup& setup, std::span<const Star> stars,
+                                               int most, const Progress& progress) {
+  std::vector<std::vector<Verdict>> found(stars.size());
+  const int rounds = most == 1 ? 1 : 2 * most;
+  for (int round = 0; round < rounds; ++round) {
+    const auto signal = static_cast<std::size_t>(round % most);
+    const bool again = round >= most;
+    std::vector<Star> rest(round == 0 ? 0 : stars.size());
+    for (std::size_t i = 0; i < rest.size(); ++i) {
+      const auto sure =
+          static_cast<std::size_t>(std::ranges::count_if(found[i], &Verdict::is_significant));
+      rest[i].status = Status::no_peak;
+      if (again ? signal >= sure || sure == 1 : signal != sure) continue;
+      rest[i] = stars[i];
+      for (std::size_t other = 0; other < sure; ++other) {
+        for (int k = 0; other != signal && k < rest[i].size(); ++k)
+          rest[i].value[k] -= found[i][other].signal[k];
+      }
+      rest[i].centre();
+    }
+    std::vector<Verdict> verdicts = judge_all(
+        setup, round == 0 ? stars : rest, part_of(progress, 1.0 * round / rounds, 1.0 / rounds));
+    for (std::size_t i = 0; i < stars.size(); ++i) {
+      if (again && verdicts[i].is_significant()) found[i][signal] = std::move(verdicts[i]);
+      if (!again && !verdicts[i].rivals.empty()) found[i].push_back(std::move(verdicts[i]));
+    }
+  }
+  return found;
+}
+
+/// The best period, any further signals, and then the best one's rivals.
+void write(const Star& star, std::span<const Verdict> signals, Peaks& result, std::int64_t curve) {
+  star.describe(result, curve);
+  if (signals.empty()) {
+    if (star.status == Status::ok) result.status[curve] = Status::no_peak;
+    return;
+  }
+  std::vector<Rival> rows = signals[0].rivals;
+  for (std::size_t k = 1; k < signals.size(); ++k) {
+    rows.insert(rows.begin() + static_cast<std::ptrdiff_t>(k), signals[k].rivals[0])->relation =
+        Relation::further;
+  }
+  for (int rank = 0; rank < result.peaks && rank < std::ssize(rows); ++rank) {
+    const Rival& row = rows[rank];
+    const std::int64_t at = curve * result.peaks + rank;
+    result.frequency[at] = row.frequency;
+    result.score[at] = row.odds;
+    result.period_derivative[at] = 0;
+    result.significance[at] = std::sqrt(2 * std::max(row.odds, 0.0));
+    result.amplitude[at] = row.amplitude * star.unit;
+    result.period_error[at] = row.frequency_error / (row.frequency * row.frequency);
+    result.confidence[at] = row.confidence;
+    result.relation[at] = row.relation;
+    result.significant[at] = row.is_significant() ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+Peaks choose_periods(const Setup& setup, const Auto& method, const Curves& curves,
+                     const Progress& progress) {
+  const HostCurves host(setup, curves);
+  Peaks result = no_peaks(curves.size(), setup.options().peaks);
+  result.confidence = result.frequency;
+  result.relation.resize(result.frequency.size());
+  result.significant.resize(result.frequency.size());
+  const auto count = static_cast<double>(curves.size());
+  for (std::int64_t begin = 0, end = 0; begin < curves.size(); begin = end) {
+    while (end < curves.size() &&
+           curves.offsets[end] - curves.offsets[begin] + end - begin < kMostBatchPoints)
+      ++end;
+    std::vector<Star> stars(end - begin);
+    Crew(threads_of(setup), {}, 1).for_each(end - begin, [&](std::int64_t i) {
+      Star& star = stars[i] = Star(host.get(), begin + i, setup.options());
+      if (star.status == Status::ok && setup.trials().axis_for(star.sampling, 0).size == 0)
+        star.status = Status::no_trials;
+    });
+    const auto found = find_signals(setup, stars, method.signals,
+                                    part_of(progress, static_cast<double>(begin) / count,
+                                            static_cast<double>(end - begin) / count));
+    for (std::int64_t i = 0; i < end - begin; ++i) write(stars[i], found[i], result, begin + i);
+  }
+  return result;
+}
+
+}  // namespace epicycle::periods

@@ -1,0 +1,68 @@
+// What candidates are compared by: a robust fit of one shape to all bands, and its evidence.
+//
+//   value = the band's offset + the band's gain · (trend + eclipses + alternation + harmonics) +
+//   noise
+//
+// The noise follows Student's t, with a scale fitted for each band. So an outlier costs little, and
+// the size of the error bars does not matter.
+#pragma once
+
+#include <array>
+
+#include "runtime/host.hpp"
+#include "search/choice/sample.hpp"
+
+namespace epicycle::periods {
+
+struct Model {
+  static constexpr int kMostHarmonics = 8;
+  static constexpr int kMostBesideEclipses = 2;
+  static constexpr int kMostEclipses = 2;
+
+  struct Eclipse {
+    double phase;    ///< In turns from the middle of the baseline.
+    double pointed;  ///< The depth of (1 - x²)², where x is the distance in half-widths...
+    double blunt;    ///< ...and that of (1 - x⁴)².
+  };
+
+  struct Band {
+    double offset;
+    double gain;
+    double noise;  ///< The scale of a residual times the root of its weight.
+  };
+
+  double frequency = 0;  ///< 0 for noise and the trend alone.
+  std::array<double, 2> trend{};
+  int harmonics = 0;
+  std::array<Complex<double>, kMostHarmonics> harmonic{};  ///< Of the cosine and the sine.
+  int eclipses = 0;
+  std::array<Eclipse, kMostEclipses> eclipse{};
+  double half_width = 0;  ///< In turns.
+  /// Odd cycles may differ from even ones: by two odd harmonics of half the frequency, and in the
+  /// first eclipse's depth.
+  bool alternates = false;
+  std::array<double, 5> alternation{};
+  std::vector<Band> bands;  ///< Empty until it has been fitted.
+
+  /// The logarithm of the chance of the data under this model, by Laplace's approximation. The
+  /// frequency's prior is even in its logarithm, with a density of 1.
+  double evidence = -kInfinity;
+  double frequency_error = kNaN;
+};
+
+inline bool has_narrow_eclipse(const Model& model) {
+  constexpr double kNarrow = 0.12;
+  return model.eclipses > 0 && model.half_width < kNarrow;
+}
+
+}  // namespace epicycle::periods
+
+EPICYCLE_IN_EVERY_ISA(
+    /// Improves the model by up to `rounds` steps, at frequencies from `low` to `high`.
+    void exported_fit(const periods::Sample& sample, periods::Model& model, int rounds, double low,
+                      double high);
+    /// The periodic part at that many even steps of a turn.
+    std::vector<double> exported_cycle(const periods::Model& model, int steps);
+    /// Laid out as the sample is.
+    std::vector<double> exported_residuals(const periods::Sample& sample,
+                                           const periods::Model& model))
