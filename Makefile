@@ -9,11 +9,11 @@ install = $(BIN)/pip install --quiet --disable-pip-version-check --no-build-isol
 	--config-settings=build-dir=$(BUILD) $(2) --editable '.$(1)'
 WITH_TESTS := --config-settings=cmake.define.EPICYCLE_TESTS=ON
 
-.PHONY: demo test lint format benchmark wheel clean
+.PHONY: demo test lint format sanitize installed benchmark wheel clean
 
 demo: .venv/ready
 	@echo "Building epicycle; the first time takes a few minutes"
-	@$(call install)
+	@nvidia-smi >/dev/null 2>&1 && export CUDAARCHS=$${CUDAARCHS:-native}; $(call install)
 	@$(BIN)/python examples/demo.py
 
 test: .venv/ready
@@ -45,8 +45,26 @@ benchmark: .venv/ready
 	$(BIN)/python benchmarks/kernels.py cpu
 	$(BIN)/python benchmarks/engines.py docs/engines.png
 
+# The C++ tests without the GPU code. SANITIZERS=thread is the other choice.
+SANITIZERS ?= address,undefined
+sanitize: .venv/ready
+	$(BIN)/cmake -G Ninja -B build/$(SANITIZERS) -DEPICYCLE_CUDA=OFF -DEPICYCLE_TESTS=ON \
+		-DCMAKE_BUILD_TYPE=None $(CMAKE_ARGS) \
+		-DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all"
+	$(BIN)/cmake --build build/$(SANITIZERS) --target epicycle_tests
+	build/$(SANITIZERS)/tests/cpp/epicycle_tests --gtest_brief=1
+
+# Packs what `make test` has built, and tries that wheel outside the checkout.
+installed: .venv/ready
+	rm -rf build/wheel
+	$(BIN)/pip wheel --quiet --disable-pip-version-check --no-build-isolation --no-deps \
+		--config-settings=build-dir=$(BUILD) --wheel-dir build/wheel .
+	.ci/installed build/wheel/*.whl
+
+# The sdist, and from it a wheel for every family of GPU that nvcc knows.
 wheel: .venv/ready
-	$(BIN)/pip wheel --no-deps --wheel-dir dist .
+	$(BIN)/pip install --quiet --disable-pip-version-check build
+	CUDAARCHS=all-major $(BIN)/python -m build
 
 clean:
 	rm -rf .venv build dist

@@ -9,10 +9,15 @@ if(NOT EPICYCLE_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
-# Machine code for each family from Turing to Hopper, and PTX that the driver compiles for later
-# ones. Set CUDAARCHS or CMAKE_CUDA_ARCHITECTURES to choose, as in CUDAARCHS=native.
+# Machine code for each family up to Hopper, and PTX that the driver compiles for later ones. Set
+# CUDAARCHS or CMAKE_CUDA_ARCHITECTURES to choose, as in CUDAARCHS=native.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+  set(families 75-real 80-real 90)
+  if(known MATCHES sm_70)
+    list(PREPEND families 70-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${families} CACHE STRING "GPU architectures")
 endif()
 enable_language(CUDA)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.5)

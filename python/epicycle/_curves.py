@@ -107,9 +107,11 @@ class Curves:
         error: Any = None,
         band: Any = None,
         ids: ArrayLike | None = None,
+        magnitudes: bool | None = None,
     ) -> Curves:
         """Curves from flat arrays. Contiguous float64 arrays are used as they are, not copied."""
         curves = cls.__new__(cls)
+        curves.magnitudes = None if magnitudes is None else bool(magnitudes)
         if _gpu.gpu_of(value) != _gpu.HOST:
             curves._adopt_on_gpu(offsets, time, value, error, band, ids)
             return curves

@@ -121,7 +121,11 @@ EPICYCLE_INLINE V reciprocal(const V& x) {
 template <class V>
 EPICYCLE_INLINE V reciprocal_root(const V& x) {
 #ifdef __CUDA_ARCH__
-  if constexpr (sizeof(V) == sizeof(float)) return rsqrtf(x);
+  if constexpr (sizeof(V) == sizeof(float)) {
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    return inverse;
+  }
   return rsqrt(x);
 #else
   return square_root(x) * reciprocal(x);  // Neither waits for the other.

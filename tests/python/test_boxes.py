@@ -75,7 +75,16 @@ def test_it_is_astropys_except_across_the_end_of_a_turn(device, objective):
 
 @pytest.mark.parametrize(
     ("bins", "qmin", "qmax"),
-    [(50, 0.01, 0.5), (7, 0.3, 1), (2, 0.1, 0.9), (3, 1, 1), (128, 0.02, 0.1)],
+    [
+        (50, 0.01, 0.5),
+        (7, 0.3, 1),
+        (2, 0.1, 0.9),
+        (3, 1, 1),
+        (128, 0.02, 0.1),
+        (20, 0.6, 0.7),
+        (21, 0.2, 0.4),
+        (64, 0.1, 0.3),
+    ],
 )
 def test_fixed_bins(target, bins, qmin, qmax):
     t, y, dy = transiting(300, duration=0.3)

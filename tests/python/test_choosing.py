@@ -119,8 +119,16 @@ def test_noise_gets_a_period_that_is_not_significant(device):
     ]
     found = ep.search(ep.Curves(stars.times, noise, stars.errors), grid=RULE, device=device)
     assert np.isfinite(found.period[:, 0]).all()
-    assert not found.significant.any()
+    assert not found.significant.any(), found.score[:, 0].max()
     assert found.confidence[:, 0].max() < 0.5
+
+
+def test_every_period_of_a_few_points_has_its_figures(device):
+    stars, rng = simulate.survey(150, 5, 20, baseline=100), np.random.default_rng(0)
+    noise = [rng.standard_t(2, len(t)) for t in stars.times]
+    found = ep.search(ep.Curves(stars.times, noise), grid=RULE, device=device)
+    for figure in found.confidence, found.score, found.period_error, found.amplitude:
+        assert_array_equal(np.isfinite(figure), np.isfinite(found.period))
 
 
 def test_prewhitening_finds_each_signal(device):

@@ -128,7 +128,7 @@ def test_auto_leaves_the_gpu_only_for_very_long_curves(points, expected):
 def test_choices_and_boxes(library, method):
     host = simulate.survey(6, 30, 200, baseline=100).curves()
     there = ep.Curves.from_offsets(
-        host.offsets, *map(library[0], (host.time, host.value, host.error))
+        host.offsets, *map(library[0], (host.time, host.value, host.error)), magnitudes=True
     )
     found, expected = (ep.search(curves, method, GRID) for curves in (there, host))
     assert_allclose(found.period[:, 0], expected.period[:, 0], rtol=1e-8)

@@ -68,8 +68,16 @@ struct BoxBins {
   }
 
   [[nodiscard]] EPICYCLE_INLINE int of(double time) const {
+#ifdef __CUDA_ARCH__
+    // Additions that round down run four times as fast as conversions.
+    const double turns = __dmul_rn(time, frequency);
+    constexpr double kWhole = 0x1.8p52;
+    const double phase = turns - (__dadd_rd(turns, kWhole) - kWhole);
+    return __double2loint(__dadd_rd(phase * per_turn, kWhole));
+#else
     const double turns = time * frequency;
     return static_cast<int>((turns - std::floor(turns)) * per_turn);
+#endif
   }
 
   /// Edges, counting those that a box reaches by running on past the end of the turn.

@@ -197,9 +197,9 @@ class TransitSearch {
     task.axis = crest.axis;
     task.first = crest.trial;
     task.curve.baseline = subject_.star.sampling.baseline;
-    std::vector<double> frequencies;
-    for (int i = 0; i < (refines ? FineGrid::kSize - 1 : 1); ++i)
-      frequencies.push_back(FineGrid::frequency(task, {}, i));
+    std::vector<double> frequencies(refines ? FineGrid::kSize - 1 : 1);
+    for (int i = 0; i < std::ssize(frequencies); ++i)
+      frequencies[i] = FineGrid::frequency(task, {}, i);
     const std::vector<double> strengths = scanner_.strengths_at(frequencies);
     const auto best = std::ranges::max_element(strengths) - strengths.begin();
     return {frequencies[best], strengths[best]};
@@ -315,15 +315,14 @@ std::vector<double> epicycle::transit_frequencies(const Curves& curves, const BL
   const HostCurves host(setup, curves);
   // The longest baseline and the most points need the finest steps.
   double baseline = 0;
-  std::optional<Star> fullest;
+  Star fullest;
   for (std::int64_t curve = 0; curve < curves.size(); ++curve) {
     Star star(host.get(), curve, setup.options());
     baseline = std::max(baseline, star.sampling.baseline);
-    if (star.size() > (fullest ? fullest->size() : 0)) fullest = std::move(star);
+    if (star.size() > fullest.size()) fullest = std::move(star);
   }
-  require(fullest.has_value(), "transit_frequencies: no curve has enough points");
-  const std::vector<Axis> axes =
-      ladder_for(method, rule_for(method, fullest.value()), rule, baseline);
+  require(fullest.size() > 0, "transit_frequencies: no curve has enough points");
+  const std::vector<Axis> axes = ladder_for(method, rule_for(method, fullest), rule, baseline);
   double trials = 0;
   for (const Axis& axis : axes) trials += static_cast<double>(axis.size);
   require(trials * sizeof(double) < static_cast<double>(host_memory()) / 2,

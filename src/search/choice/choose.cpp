@@ -2,13 +2,17 @@
 // the fits on the host's threads.
 #include "search/choice/choose.hpp"
 
+#include <future>
+#include <utility>
+
 #include "search/choice/verdict.hpp"
 #include "search/find_peaks.hpp"
 
 namespace epicycle::periods {
 namespace {
 
-constexpr std::int64_t kMostBatchPoints = 1 << 19;
+constexpr std::int64_t kMostBatchPoints = 1 << 20;
+constexpr std::int64_t kGpuHeat = 192;
 /// In units of the scatter, for the harmonic scans.
 constexpr double kTameReach = 4;
 /// If slow variations make the points this redundant, the star is tried without them too.
@@ -63,36 +67,67 @@ Verdict judge(const Setup& setup, const Entrant& entrant, Crew& crew) {
   return {entrant.star, plain, range};
 }
 
+/// Scans a heat of entrants as one batch. All of it counts as `work`.
+void find_harmonic_seeds(const Setup& setup, std::span<std::optional<Entrant>> heat, Crew& crew,
+                         double work) {
+  const std::size_t count = heat.size();
+  std::vector<Star> tamed(2 * count);
+  for (std::size_t k = 0; k < count; ++k) {
+    const Entrant& entrant = heat[k].value();
+    tamed[k] = entrant.sample.tamed(entrant.star, kTameReach);
+    tamed[count + k] = entrant.flat_sample.tamed(entrant.flat, kTameReach);
+  }
+  const auto scan = [&](std::size_t stars, int harmonics) {
+    double done = 0;
+    const Progress progress = [&](double share) {
+      crew.advance((share - std::exchange(done, share)) * work / 2);
+    };
+    auto seeds = harmonic_seeds(setup, std::span(tamed).first(stars), harmonics, progress);
+    progress(1);
+    return seeds;
+  };
+  const auto sinusoids = scan(2 * count, 1);
+  const auto sharper = scan(count, 3);
+  for (std::size_t k = 0; k < count; ++k) {
+    Entrant& entrant = heat[k].value();
+    entrant.seeds = sinusoids[k];
+    entrant.seeds.insert(entrant.seeds.end(), sharper[k].begin(), sharper[k].end());
+    entrant.flat_seeds = sinusoids[count + k];
+  }
+}
+
 /// One signal for each star whose status is ok.
 std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
                                const Progress& progress) {
-  constexpr double kScansShare = 0.1;  // Of the time, for each of the two.
+  constexpr double kScansShare = 0.2;  // Of the time.
   std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < stars.size(); ++i) {
     if (stars[i].status == Status::ok) chosen.push_back(i);
   }
   const auto count = std::ssize(chosen);
   std::vector<std::optional<Entrant>> entrants(count);
-  std::vector<Star> tamed(2 * count);
-  Crew(threads_of(setup), part_of(progress, 0, 0), 1).for_each(count, [&](std::int64_t k) {
-    const Entrant& entrant = entrants[k].emplace(stars[chosen[k]]);
-    tamed[k] = entrant.sample.tamed(entrant.star, kTameReach);
-    tamed[count + k] = entrant.flat_sample.tamed(entrant.flat, kTameReach);
-  });
-  const auto sinusoids = harmonic_seeds(setup, tamed, 1, part_of(progress, 0, kScansShare));
-  const auto sharper = harmonic_seeds(setup, std::span(tamed).first(count), 3,
-                                      part_of(progress, kScansShare, kScansShare));
-
-  std::vector<Verdict> verdicts(stars.size());
-  Crew crew(threads_of(setup), part_of(progress, 2 * kScansShare, 1 - 2 * kScansShare),
-            static_cast<double>(count));
+  Crew crew(threads_of(setup), progress, static_cast<double>(count));
   crew.for_each(count, [&](std::int64_t k) {
-    Entrant& entrant = entrants[k].value();
-    entrant.seeds = sinusoids[k];
-    entrant.seeds.insert(entrant.seeds.end(), sharper[k].begin(), sharper[k].end());
-    entrant.flat_seeds = sinusoids[count + k];
-    verdicts[chosen[k]] = judge(setup, entrant, crew);
-    crew.advance(1);
+    entrants[k].emplace(stars[chosen[k]]);
+    crew.checkpoint();
+  });
+
+  // A GPU scans the next heat while the host fits this one.
+  const std::int64_t heat = gpu_of(setup) == kHost ? count : kGpuHeat;
+  std::vector<std::shared_future<void>> seeded;
+  for (std::int64_t first = 0; first < count; first += heat) {
+    const auto some = std::span(entrants).subspan(first, std::min(heat, count - first));
+    seeded.emplace_back(std::async(std::launch::deferred, [&, some] {
+      find_harmonic_seeds(setup, some, crew, kScansShare * static_cast<double>(some.size()));
+    }));
+  }
+  if (count > 0) seeded[0].get();
+  std::vector<Verdict> verdicts(stars.size());
+  crew.for_each(count, [&](std::int64_t k) {
+    if (k % heat == 0 && k + heat < count) seeded[k / heat + 1].get();
+    seeded[k / heat].get();
+    verdicts[chosen[k]] = judge(setup, entrants[k].value(), crew);
+    crew.advance(1 - kScansShare);
   });
   return verdicts;
 }

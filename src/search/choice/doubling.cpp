@@ -86,7 +86,7 @@ Profile::Profile(const Sample& sample, const Model& model) {
   const double mean = std::reduce(cycle.begin(), cycle.end()) / steps;
   for (double& value : cycle) value -= mean;
   const auto at = [&](std::ptrdiff_t step) { return cycle[step % steps]; };
-  double squares = std::numeric_limits<double>::min();
+  double squares = 1e-100;  // A fit to noise can be flat, and this is raised to the power 1.5.
   double odd = 0;
   double cubes = 0;
   for (int k = 0; k < steps; ++k) {

@@ -263,9 +263,9 @@ class Fitter {
       solution[a] =
           terms_[a].prior *
           (terms_[a].coefficient != nullptr ? solution[a] : std::clamp(solution[a], -1.0, 1.0));
-    std::vector<Model::Band> bands;
-    for (std::size_t band = 0; band < sample_.bands.size(); ++band)
-      bands.push_back(refitted(band, places, solution, parameters));
+    std::vector<Model::Band> bands(sample_.bands.size());
+    for (std::size_t band = 0; band < bands.size(); ++band)
+      bands[band] = refitted(band, places, solution, parameters);
     model_.bands = std::move(bands);
     for (int a = 0; a < places.count; ++a) {
       if (terms_[a].coefficient != nullptr) *terms_[a].coefficient = solution[a];
