@@ -38,6 +38,7 @@ benchmark: .venv/ready
 	$(BIN)/python benchmarks/lomb_scargle.py
 	$(BIN)/python benchmarks/folding.py
 	$(BIN)/python benchmarks/choosing.py
+	$(BIN)/python benchmarks/sizes.py
 	$(BIN)/python benchmarks/survey.py 5000
 	$(BIN)/python benchmarks/ffts.py cpu
 	$(BIN)/python benchmarks/nuffts.py cpu

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from epicycle import _core
 from epicycle._convert import Floats, days, integer, numbers, per_day, scalar
 from epicycle._curves import Curves, curves_of
-from epicycle._methods import BLS, Method
+from epicycle._methods import BLS, Method, method_of
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,14 @@ def automatic_grid(curves: Curves, rule: AutoGrid | None = None) -> Grid:
 
 
 def transit_frequencies(
-    curves: Curves, method: BLS | None = None, rule: AutoGrid | None = None
+    curves: Curves, method: BLS | str = "bls", rule: AutoGrid | None = None
 ) -> Floats:
     """Those at which BLS steps over no transit in any curve: the ones that `periodogram` uses."""
+    boxes = method_of(method)
+    if not isinstance(boxes, BLS):
+        raise ValueError(f"transit_frequencies: the method must be BLS, not {boxes}")
     return _core.transit_frequencies(
-        curves_of(curves)._to_core(), (method or BLS())._to_core(), (rule or AutoGrid())._to_core()
+        curves_of(curves)._to_core(), boxes._to_core(), (rule or AutoGrid())._to_core()
     )
 
 

@@ -133,6 +133,16 @@ def test_a_million_points(device):
     )
 
 
+@pytest.mark.parametrize("oversampling", [1, 2.1, 7])
+def test_a_long_curve_in_bands(target, oversampling):
+    t, y, dy = star(70_001, seed=4)
+    band = (t - t[0] > 100) & (np.arange(len(t)) % 5 > 0)
+    grid = ep.Grid(0, 1 / (oversampling * np.ptp(t)), 700)
+    found = check_contract(t, y + band, dy, grid, target, band)
+    exact = lomb_scargle(t, y + band, dy, found.frequency[0], band)
+    assert_allclose(found.score[0], exact, rtol=0, atol=1e-12)
+
+
 def test_the_ends_of_the_grid_and_of_masks_count(device):
     t = np.sort(np.random.default_rng(1).uniform(0, 100, 300))
     curves = ep.Curves(t, np.sin(2 * np.pi * 2.0 * t))

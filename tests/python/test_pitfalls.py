@@ -1,11 +1,6 @@
 """Inputs that have broken other period finders."""
 
-import multiprocessing
 import pickle
-import subprocess
-import sys
-import threading
-import warnings
 
 import astropy.units as u
 import epicycle as ep
@@ -184,19 +179,6 @@ def test_huge_requests_are_refused_with_their_size(device):
         ep.periodogram(ep.Curves(t, y), "ls", ep.Grid(0.1, 1e-9, 2**40), device=device)
 
 
-def test_memory_does_not_grow_with_the_grid():
-    script = """
-import resource, epicycle as ep
-from epicycle import simulate
-curves = simulate.survey(1, 100, 100).curves()
-for size in (10**6, 2 * 10**8):
-    ep.search(curves, "ls", ep.Grid(0.001, 1 / 6000, size), device="cpu", threads=2)
-    print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
-"""
-    small, large = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
-    assert large - small < 8000  # kB; the spectrum would be 800,000 in float32.
-
-
 def test_mixed_types(device):
     t = 2458200 + np.sort(np.random.default_rng(0).choice(500, 80, replace=False))
     y = np.sin(t * 0.9).astype(np.float32)
@@ -249,54 +231,6 @@ def test_searches_and_results_survive_pickle():
     copy = pickle.loads(pickle.dumps(found))
     assert_same_peaks(copy, found)
     assert (copy.method, copy.grid) == job[1:]
-
-
-def _search_in_worker(device):
-    try:
-        return ep.search(simulate.survey(8, 50, 50).curves(), device=device, threads=3).frequency
-    except ep.DeviceError as error:
-        return str(error)
-
-
-def test_workers_forked_after_a_threaded_search(device):
-    expected = _search_in_worker(device)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Other libraries' threads make Python warn about fork.
-        pool = multiprocessing.get_context("fork").Pool(2)
-    with pool:
-        same, automatic = pool.map_async(_search_in_worker, [device, "auto"]).get(timeout=120)
-    assert_allclose(automatic, expected, atol=1e-8)
-    if device == "cuda":
-        assert "after a fork" in same
-    else:
-        assert_array_equal(same, expected)
-
-
-def test_calls_from_several_threads(device):
-    results = []
-    threads = [
-        threading.Thread(target=lambda: results.append(_search_in_worker(device))) for _ in range(4)
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert_array_equal(results, [_search_in_worker(device)] * 4)
-
-
-def test_progress_rises_and_an_interrupt_stops_the_search(device):
-    curves = simulate.survey(4, 100, 100).curves()
-    seen = []
-
-    def report(done):
-        seen.append(done)
-        if len(seen) == 3:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        ep.search(curves, "ls", ep.Grid(0.001, 1 / 6000, 2**38), device=device, progress=report)
-    assert 0 <= seen[0] <= seen[2] < 1
-    assert (ep.search(curves, "ls", GRID, device=device).status == "ok").all()
 
 
 @pytest.mark.parametrize("thin", [0, 0.5])

@@ -20,6 +20,24 @@ struct Footprint {
     first = placement.first & ((1U << log_cells) - 1);
   }
 
+  /// The same for up to a vector of points at once. They are at(0) to at(count - 1).
+  template <class PositionOf, class At>
+  EPICYCLE_INLINE static void place_each(const nufft::SpreadingKernel<T, Taps>& kernel, int count,
+                                         int log_cells, PositionOf position_of, At at) {
+    T offsets[kLanes<T>] = {};
+    for (int i = 0; i < count; ++i) {
+      const auto placement = kernel.place(position_of(i), log_cells);
+      offsets[i] = placement.offset;
+      at(i).first = placement.first & ((1U << log_cells) - 1);
+    }
+    Vector<T> weights[Taps];
+    kernel.evaluate(load(offsets), weights);
+    for (int i = 0; i < count; ++i) {
+      EPICYCLE_UNROLL
+      for (int tap = 0; tap < Taps; ++tap) at(i).taps[tap] = weights[tap][i];
+    }
+  }
+
   /// `cells` has Taps spare cells at its end, for wrap_overhang() to fold back.
   EPICYCLE_INLINE void spread(const Complex<Vector<T>>& strength,
                               Complex<Vector<T>>* __restrict cells) const {

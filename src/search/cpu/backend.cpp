@@ -64,7 +64,11 @@ class CpuWorker final : public Worker {
   }
 
   void describe(std::span<const FitRequest> requests, std::span<Fit> fits) override {
-    std::ranges::transform(requests, fits.begin(), kernels_.describe);
+    constexpr int kWorthAThread = 1 << 16;  // Points.
+    const auto fit = [&](std::int64_t i) { fits[i] = kernels_.describe(requests[i]); };
+    if (!requests.empty() && requests[0].task->curve.size > kWorthAThread)
+      return crew_.for_each(std::ssize(requests), fit);
+    for (std::int64_t i = 0; i < std::ssize(requests); ++i) fit(i);
   }
 
  private:

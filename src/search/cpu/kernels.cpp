@@ -2,6 +2,7 @@
 
 #include "search/cpu/direct.hpp"
 #include "search/cpu/fold.hpp"
+#include "search/cpu/nearby.hpp"
 #include "search/cpu/tiled.hpp"
 #include "search/cpu/tiled_harmonics.hpp"
 #include "search/peaks/confirm.hpp"
@@ -55,6 +56,10 @@ void screen(const Task* tasks, int part, const Shortlist* shortlists, Moments<do
 
 Peak confirm_candidate(const Task& task, const Bars& bars, const Candidate& candidate) {
   if (task.statistic.folds()) return confirm_folded(task, bars, candidate);
+  if (NearbyPower::suits(task)) {
+    const NearbyPower nearby(task, task.axis.frequency(task.first + candidate.trial));
+    return confirm(task, bars, candidate, [&](double frequency) { return nearby.at(frequency); });
+  }
   return confirm(task, bars, candidate,
                  [&](double frequency) { return score_at(task, frequency); });
 }

@@ -43,6 +43,16 @@ class LaneGrids {
                log_cells_);
   }
 
+  /// The same for up to a vector of points, at a harmonic of theirs.
+  template <class Point>
+  EPICYCLE_INLINE void place_each(Point* points, int count, int harmonic) const {
+    const Turns shift = periods::TileFrame::shift(log_cells_, kTaps);
+    Taps::place_each(
+        design_.kernel, count, log_cells_,
+        [&](int i) { return harmonic * (points[i].step + shift); },
+        [&](int i) -> Taps& { return points[i].taps[harmonic - 1]; });
+  }
+
   /// Such a point's phase at the centre of each lane's tile, less that at the first lane's.
   [[nodiscard]] EPICYCLE_INLINE Bits<Vector<T>> lane_phases(Turns step) const {
     return lane_numbers<UnsignedOf<T>>() * leading_bits<T>(step * length());

@@ -69,8 +69,10 @@ class TiledEngine {
       point.phase = ramp.start;
       point.step = ramp.step;
       point.weight = static_cast<T>(curve_.weight[begin + i]);
-      grids_.place(point.taps[0], ramp.step, 1);
-      grids_.place(point.taps[1], ramp.step, 2);
+    }
+    for (int i = 0; i < count; i += kLanes<T>) {
+      for (const int harmonic : {1, 2})
+        grids_.place_each(&points_[i], smaller(kLanes<T>, count - i), harmonic);
     }
     origin_ = origin;
   }

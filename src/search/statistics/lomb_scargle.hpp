@@ -71,6 +71,17 @@ EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covarianc
   return {saturated(dot(x, y)), sound ? error : splat<V>(kInfinity)};
 }
 
+struct SinusoidSums {
+  Covariance<double> covariance;
+  Complex<double> y;
+  Complex<double> mean;  ///< Times the weight.
+
+  EPICYCLE_INLINE void add(const SinusoidSums& other) {
+    covariance = covariance + other.covariance;
+    y = y + other.y;
+  }
+};
+
 /// The float64 power at one frequency. `Points` shares a curve's points out in whatever way suits
 /// the device: see points.hpp.
 template <class Points>
@@ -80,11 +91,17 @@ class ExactLombScargle {
       : points_(points), task_(task), frequency_(frequency) {}
 
   [[nodiscard]] EPICYCLE_INLINE Exact power() const {
+    return power([this](int band) { return sums(band, [](const auto& z) { return z; }); });
+  }
+
+  /// Where sums_of(band) has a quicker way to the sums.
+  template <class SumsOf>
+  [[nodiscard]] EPICYCLE_INLINE Exact power(const SumsOf& sums_of) const {
     // Below this eigenvalue, subtracting the offsets from plain sums loses more than four digits.
     constexpr double kWellConditioned = 1e-4;
     Fit fit{};
     for (int band = 0; band < task_.curve.band_count; ++band) {
-      const Fit part = sums(band, [](const auto& z) { return z; });
+      const Fit part = sums_of(band);
       fit.add(part);
       if (task_.statistic.fit_mean) {
         fit.covariance.remove_offset(part.mean, 1 / task_.curve.bands[band].weight);
@@ -103,17 +120,7 @@ class ExactLombScargle {
 
  private:
   using V = typename Points::Value;
-
-  struct Fit {
-    Covariance<double> covariance;
-    Complex<double> y;
-    Complex<double> mean;  ///< Times the weight.
-
-    EPICYCLE_INLINE void add(const Fit& other) {
-      covariance = covariance + other.covariance;
-      y = y + other.y;
-    }
-  };
+  using Fit = SinusoidSums;
 
   /// One band's sums, with the columns cos φ + i sin φ passed through `columns`.
   template <class Columns>
