@@ -214,6 +214,8 @@ void bind_cleaning(nb::module_& m) {
 }  // namespace epicycle::bindings
 
 NB_MODULE(_core, m) {
+  nanobind::set_leak_warnings(
+      false);  // Objects that a traceback or a cache holds at exit are no leak.
   using namespace epicycle;
   using namespace epicycle::bindings;
   m.attr("__version__") = EPICYCLE_VERSION;

@@ -116,8 +116,8 @@ void check_ptychography(imaging::Plane plane, int side, int height, const Execut
     return values;
   };
   const auto dot = [](const Array& a, const Array& b) {
-    std::complex<double> sum;
-    for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(a[i]) * b[i];
+    Exact sum;
+    for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(Exact(a[i])) * Exact(b[i]);
     return sum;
   };
   const int window = side - 3;

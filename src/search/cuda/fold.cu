@@ -1,6 +1,7 @@
 // The fold engine. A block folds a warp's width of trials, times a few rows.
 #include <algorithm>
 
+#include "runtime/cuda/each.cuh"
 #include "search/cuda/folder.cuh"
 #include "search/cuda/sinks.cuh"
 #include "search/peaks/confirm.hpp"
@@ -9,6 +10,8 @@ namespace epicycle::periods::gpu {
 namespace {
 
 constexpr int kMostWarps = 4;
+/// Four such blocks fit an SM of an H100, and one fits that of any GPU.
+constexpr std::size_t kMostColumnsBytes = 51 << 10;
 
 std::size_t column_bytes(const FoldLayout& layout, Precision precision) {
   return layout.cells * (precision == Precision::float32 ? sizeof(std::uint32_t) : sizeof(double)) *
@@ -19,8 +22,7 @@ std::size_t column_bytes(const FoldLayout& layout, Precision precision) {
 int rows_for(const DeviceTask& lead) {
   if (lead.scan.precision == Precision::float64) return 1;
   int rows = PhaseWalk::kMostTrials;
-  while (rows > 1 &&
-         rows * column_bytes(lead.layout, Precision::float32) > Housing::kMostSharedBytes)
+  while (rows > 1 && rows * column_bytes(lead.layout, Precision::float32) > kMostColumnsBytes)
     rows /= 2;
   return rows;
 }
@@ -120,6 +122,7 @@ void launch_fold(const Launch& launch, const Housing& housing) {
   // Only a single row can be too large for shared memory.
   const auto kernel = housing.shared() ? fold_kernel<Cell, Rows, true, Sink>
                                        : fold_kernel<Cell, Rows, (Rows > 1), Sink>;
+  if (housing.bytes > Housing::kMostSharedBytes) allow_shared(kernel, kMostColumnsBytes);
   // Measured: further warps pay for their barriers only while they fill the SM.
   constexpr std::size_t kBytesForMostWarps = 28 << 10;
   const int warps = std::min(Rows, housing.bytes > kBytesForMostWarps ? kMostWarps : 2);
@@ -139,7 +142,7 @@ void scan_folded(const Launch& launch) {
   const DeviceTask& lead = launch.front();
   const int rows = rows_for(lead);
   const Housing housing(rows * column_bytes(lead.layout, lead.scan.precision),
-                        launch.parts().size(), launch.overflow);
+                        launch.parts().size(), launch.overflow, kMostColumnsBytes);
   if (lead.scan.precision == Precision::float64) {
     return with_sink<double, kWarp>(launch.goal, [&]<class Sink>(std::type_identity<Sink>) {
       launch_fold<double, 1, Sink>(launch, housing);

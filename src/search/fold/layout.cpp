@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "search/statistics/box.hpp"
 #include "search/statistics/viterbi.hpp"
 
 namespace epicycle::periods {
@@ -52,6 +53,8 @@ FoldLayout FoldLayout::of(const Task* tasks, int members, Precision precision) {
     if (statistic.kind == Kind::viterbi)
       workspace = std::max(workspace, viterbi_workspace(bins, levels));
     if (statistic.kind == Kind::matched_filter) workspace = std::max(workspace, bins);
+    if (statistic.kind == Kind::box)
+      workspace = std::max<int>(workspace, round_up(bins, kBoxStartsAtOnce) - bins);
   }
   layout.workspace = claim(workspace);
   return layout;

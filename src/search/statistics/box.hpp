@@ -5,6 +5,8 @@
 
 namespace epicycle::periods {
 
+inline constexpr int kBoxStartsAtOnce = 10;
+
 /// The running sums where a bin starts.
 template <class V>
 struct BoxEdge {
@@ -16,7 +18,7 @@ struct BoxEdge {
 template <class V>
 class BoxStarts {
  public:
-  static constexpr int kCount = 10;
+  static constexpr int kCount = kBoxStartsAtOnce;
   /// A box's share of the weight is kept this far from 0 and 1, where its sum is 0 too.
   static constexpr Scalar<V> kSliver = 4 * std::numeric_limits<Scalar<V>>::epsilon();
 
@@ -25,7 +27,7 @@ class BoxStarts {
   EPICYCLE_INLINE void sweep(int first, int narrowest, int widest, int bins, EdgeAt edge_at) {
     EPICYCLE_UNROLL
     for (int k = 0; k < kCount; ++k) {
-      starts_[k] = edge_at(smaller(first + k, bins - 1));
+      starts_[k] = edge_at(first + k);  // Any past the last bin are read, but never used.
       starts_[k].weight -= kSliver;
     }
     int end = first + narrowest;
