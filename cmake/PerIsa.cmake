@@ -24,6 +24,8 @@ function(epicycle_add_per_isa target source)
     # GCC 12 can write an address in a loop as an offset from null, take that for a crash, and then
     # drop the function's stores. The NUFFT's narrowest window on AVX2 meets this.
     target_compile_options(${name} PRIVATE -fno-delete-null-pointer-checks)
+    # objcopy cannot make GCC's "unique" symbols local, and a build that is not optimised has them.
+    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
     set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     if(isa STREQUAL "baseline")
       target_sources(${target} PRIVATE $<TARGET_OBJECTS:${name}>)

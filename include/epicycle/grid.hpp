@@ -25,7 +25,11 @@ struct AutoGrid {
   /// spaced times default to twice their spacing, since anything shorter is an exact alias.
   std::optional<double> min_period;
   std::optional<double> max_period;  ///< By default T.
-  double oversampling = 5;           ///< Trials per peak width, 1/T.
+  /// Trials per peak width, 1/T. By default 5. Many bins make narrow peaks, so a search takes half
+  /// the most bins of any of its methods if that is more, up to 12.
+  std::optional<double> oversampling;
+
+  static constexpr double kUsualOversampling = 5;
 };
 
 /// A list for each curve, all of one length, end to end. For periodograms only.

@@ -72,8 +72,8 @@ void bind_settings(nb::module_& m) {
   bind_methods(m);
   nb::class_<Grid>(m, "Grid").def(nb::init<double, double, std::int64_t>());
   nb::class_<AutoGrid>(m, "AutoGrid")
-      .def(nb::init<std::optional<double>, std::optional<double>, double>(), "min_period"_a.none(),
-           "max_period"_a.none(), "oversampling"_a);
+      .def(nb::init<std::optional<double>, std::optional<double>, std::optional<double>>(),
+           "min_period"_a.none(), "max_period"_a.none(), "oversampling"_a.none());
   nb::class_<Mask>(m, "Mask").def(nb::init<double, double>());
   bind_options(m);
   nb::enum_<FalseAlarm::Kind>(m, "FalseAlarmKind")

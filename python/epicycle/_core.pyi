@@ -80,7 +80,7 @@ class Grid:
 
 class AutoGrid:
     def __init__(
-        self, min_period: float | None, max_period: float | None, oversampling: float
+        self, min_period: float | None, max_period: float | None, oversampling: float | None
     ) -> None: ...
 
 class Mask:

@@ -44,15 +44,16 @@ class AutoGrid:
     default to twice their spacing, since anything shorter is an exact alias."""
     max_period: float | None = None
     """By default T."""
-    oversampling: float = 5.0
-    """Trials per peak width, 1/T."""
+    oversampling: float | None = None
+    """Trials per peak width, 1/T. By default 5, or in a search half the most bins, up to 12."""
 
     def __post_init__(self) -> None:
         for name in ("min_period", "max_period"):
             if (period := getattr(self, name)) is not None:
                 object.__setattr__(self, name, scalar(days(period, name), name))
-        oversampling = scalar(numbers(self.oversampling, "oversampling"), "oversampling")
-        object.__setattr__(self, "oversampling", oversampling)
+        if self.oversampling is not None:
+            oversampling = scalar(numbers(self.oversampling, "oversampling"), "oversampling")
+            object.__setattr__(self, "oversampling", oversampling)
         _core.check_grid(self._to_core())
 
     def _to_core(self) -> _core.AutoGrid:
@@ -92,7 +93,7 @@ def shared_grid(curves: Curves, method: Method, grid: Any) -> Any:
 
 def to_core(grid: Any) -> "_core.Frequencies":
     if grid is None:
-        return _core.AutoGrid(None, None, AutoGrid.oversampling)
+        return _core.AutoGrid(None, None, None)
     if isinstance(grid, AutoGrid):
         return grid._to_core()
     # Any record with these fields is a grid. A named tuple must not pass for three frequencies.

@@ -26,12 +26,12 @@ Grid grid_by_rule(const AutoGrid& rule, const Sampling& sampling) {
   const double low = 1 / rule.max_period.value_or(sampling.baseline);
   if (low > high) return {};
   // The step shrinks a little, so that both limits are trials.
-  const double steps = std::ceil((high - low) * rule.oversampling * sampling.baseline);
+  const double oversampling = rule.oversampling.value_or(AutoGrid::kUsualOversampling);
+  const double steps = std::ceil((high - low) * oversampling * sampling.baseline);
   require(steps < kMostTrials, "the automatic grid for a baseline of ", sampling.baseline,
           " and periods from ", 1 / high, " has ", steps,
           " trials; the limit is 2^40. Are the times in days? Raise min_period, or give a grid");
-  const double step =
-      steps > 0 ? (high - low) / steps : 1 / (rule.oversampling * sampling.baseline);
+  const double step = steps > 0 ? (high - low) / steps : 1 / (oversampling * sampling.baseline);
   return {low, step, static_cast<std::int64_t>(steps) + 1};
 }
 
@@ -73,8 +73,8 @@ void Trials::take(const AutoGrid& rule, Order /*order*/) {
   require(positive(shortest), "min_period must be positive and finite, not ", shortest);
   require(positive(longest), "max_period must be positive and finite, not ", longest);
   require(shortest <= longest, "min_period (", shortest, ") is above max_period (", longest, ")");
-  require(positive(rule.oversampling), "oversampling must be positive and finite, not ",
-          rule.oversampling);
+  const double oversampling = rule.oversampling.value_or(1);
+  require(positive(oversampling), "oversampling must be positive and finite, not ", oversampling);
   rule_ = rule;
 }
 

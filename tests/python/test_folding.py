@@ -252,3 +252,13 @@ def test_thinning_keeps_points_a_cadence_after_the_last_kept_in_their_band():
 def test_a_wrong_parameter_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("bins", "oversampling"), [(4, 5), (20, 10), (50, 12)])
+def test_many_bins_get_a_finer_automatic_grid(device, bins, oversampling):
+    curves = ep.Curves(*star(200, baseline=50))
+    found, expected = (
+        ep.search(curves, ep.FPW(bins), ep.AutoGrid(0.5, None, each), device=device)
+        for each in (None, oversampling)
+    )
+    assert_same_peaks(found, expected)

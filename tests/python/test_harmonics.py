@@ -260,3 +260,14 @@ def test_a_plan_gives_what_single_calls_give(device):
                 curves, "ls:nterms=2", wanted, dtype="f4", masks=[(1, 2)], device=device
             ),
         )
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e6])
+def test_without_errors_the_order_does_not_depend_on_the_unit(device, unit):
+    rng = np.random.default_rng(0)
+    t = rng.uniform(0, 100, 300)
+    y = np.sin(t * 3) + 0.6 * np.cos(t * 6) + 0.2 * rng.standard_normal(300)
+    curves = ep.Curves(t, unit * y)
+    found = ep.search(curves, "mhf", ep.AutoGrid(0.5), device=device)
+    assert found.period[0, 0] == pytest.approx(2 * np.pi / 3, rel=1e-3)
+    assert ep.fourier_fit(curves, found, device=device).order[0] == 2

@@ -34,7 +34,9 @@ MinPeriod = Annotated[
     float | None, option("DAYS", "Default: half an hour, or as the cadence allows.")
 ]
 MaxPeriod = Annotated[float | None, option("DAYS", "Default: the baseline.")]
-Oversampling = Annotated[float | None, option("N", "Trials per peak width. Default: 5.")]
+Oversampling = Annotated[
+    float | None, option("N", "Trials per peak width. Default: 5, or more for many bins.")
+]
 Masks = Annotated[
     list[str] | None, option("LOW:HIGH", "Frequencies to leave out, per day. Repeatable.")
 ]

@@ -74,8 +74,9 @@ std::vector<Axis> ladder_for(const BLS& method, const BoxRule& rule, const AutoG
       1 / limits.min_period.value_or(std::min(shortest, limits.max_period.value_or(kInfinity) / 2));
   const double low = 1 / limits.max_period.value_or(baseline / 2);
   constexpr double kMostAutomaticTrials = 0x1p30;
-  auto axes =
-      box_ladder(rule, low, high, baseline, kDrift / limits.oversampling, kMostAutomaticTrials);
+  auto axes = box_ladder(rule, low, high, baseline,
+                         kDrift / limits.oversampling.value_or(AutoGrid::kUsualOversampling),
+                         kMostAutomaticTrials);
   require(low > high || (!axes.empty() && axes.back().start == high), "BLS: a baseline of ",
           baseline, " and periods from ", 1 / high,
           " take over 2^30 trials. Are the times in days? Raise min_period, or give a grid");

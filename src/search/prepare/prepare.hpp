@@ -75,9 +75,11 @@ class Preparer {
     Band* bands = arena_.take<Band>(sampling.bands);
 
     // Weights relative to the largest cannot overflow, whatever the units.
+    has_errors_ = false;
     double least_error = kInfinity;
     double largest_value = std::numeric_limits<double>::min();
     for (int i = 0; i < size; ++i) {
+      has_errors_ |= points_[i].error != 1;
       least_error = smaller(least_error, points_[i].error);
       largest_value = larger(largest_value, std::fabs(points_[i].value));
     }
@@ -139,7 +141,10 @@ class Preparer {
     if (treatment.kind == Treatment::Kind::detrended) detrend(curve, value);
     const double length = normalise(curve.size, curve.weight, value);
     curve.removed.scale = length / shrink_;
-    curve.chi2 = chi2_of(length, unit_error_);
+    // Fits about a line choose their order by χ², which without errors has no scale but the
+    // scatter.
+    const bool by_scatter = treatment.kind == Treatment::Kind::detrended && !has_errors_;
+    curve.chi2 = by_scatter && length > 0 ? curve.size : chi2_of(length, unit_error_);
 
     Band* bands = arena_.take<Band>(curve.band_count);
     for (int band = 0; band < curve.band_count; ++band) {
@@ -172,6 +177,7 @@ class Preparer {
   Arena& arena_;
   Arena scratch_;
   Point* points_ = nullptr;
+  bool has_errors_ = false;  ///< Missing ones are 1.
   double shrink_ = 1;
   double unit_error_ = 0;  ///< The error that a weight of 1 stands for, after `shrink_`.
 };
