@@ -33,18 +33,15 @@ format:
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(NATIVE_SOURCES)
 
+DEVICES = cpu $(shell nvidia-smi >/dev/null 2>&1 && echo gpu)
 benchmark: .venv/ready
 	$(call install,[benchmark])
-	$(BIN)/python benchmarks/lomb_scargle.py
-	$(BIN)/python benchmarks/folding.py
-	$(BIN)/python benchmarks/choosing.py
-	$(BIN)/python benchmarks/sizes.py
+	set -e; for script in lomb_scargle folding choosing; do $(BIN)/python benchmarks/$$script.py; done
+	set -e; for script in sizes ffts nuffts imaging kernels; do for device in $(DEVICES); do \
+		$(BIN)/python benchmarks/$$script.py $$device; done; done
 	$(BIN)/python benchmarks/survey.py 5000
-	$(BIN)/python benchmarks/ffts.py cpu
-	$(BIN)/python benchmarks/nuffts.py cpu
-	$(BIN)/python benchmarks/imaging.py cpu
-	$(BIN)/python benchmarks/kernels.py cpu
 	$(BIN)/python benchmarks/engines.py docs/engines.png
+	$(BIN)/python examples/plot_star.py docs/star.png
 
 # The C++ tests without the GPU code. SANITIZERS=thread is the other choice.
 SANITIZERS ?= address,undefined

@@ -1,6 +1,6 @@
 """Searches of awkward shapes, beside nifty-ls where that is installed, worst gap first.
 
-python benchmarks/sizes.py [cpu|cuda]
+python benchmarks/sizes.py [cpu|gpu]
 """
 
 import importlib.util
@@ -64,7 +64,7 @@ def peer_seconds(curves: ep.Curves, grid: ep.Grid, device: str) -> float:
     return taken
 
 
-def main(device: str = "cpu") -> None:
+def main(device: str) -> None:
     describe_machine()
     rows = []
     for name, (lengths, trials, sampling) in CASES.items():
@@ -79,4 +79,4 @@ def main(device: str = "cpu") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main("cuda" if sys.argv[1:] == ["gpu"] else "cpu")
