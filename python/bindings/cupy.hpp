@@ -27,9 +27,7 @@ inline DType dtype_for(char kind, int bytes) {
 template <std::size_t Size>
 struct Name {
   char text[Size];
-  constexpr Name(const char (&given)[Size]) {
-    std::copy_n(given, Size, text);
-  }  // NOLINT(*-explicit-constructor)
+  constexpr Name(const char (&given)[Size]) { std::copy_n(given, Size, text); }
 };
 
 template <Name Which>

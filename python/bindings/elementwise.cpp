@@ -56,9 +56,9 @@ class Invocation {
       : held_(held) {
     values_.reserve(held.kernel.inputs() + held.kernel.outputs());
     for (const nb::handle each : given) values_.push_back(nb::borrow(each));
-    find_place(given, keywords, keywords.empty() ? nb::none() : read(keywords));
     arguments.reserve(held.kernel.inputs() + held.kernel.outputs());
-    for (std::size_t k = 0; k < values_.size(); ++k)
+    find_place(given, keywords, keywords.empty() ? nb::none() : read(keywords));
+    for (std::size_t k = arguments.size(); k < values_.size(); ++k)
       arguments.push_back(argument_of(values_[k], static_cast<int>(k) >= held.kernel.inputs()));
   }
 
@@ -97,7 +97,7 @@ class Invocation {
         asked_stream.is_none()) {
       cupy_ = &*cupy;
       model_ = values_[0];
-      gpu_ = Cupy::gpu_of(model_);
+      gpu_ = std::get<Array>(arguments.emplace_back(cupy->array_of(model_))).gpu;
       options.execution.stream = Cupy::address_in(cupy->current_stream(gpu_));
       return;
     }

@@ -27,12 +27,20 @@ DeviceScope::DeviceScope(int device) {
       reinterpret_cast<int (*)(void**)>(driver_symbol("cuCtxGetCurrent"));
   static auto* const set_context =
       reinterpret_cast<int (*)(void*)>(driver_symbol("cuCtxSetCurrent"));
-  restore_ = set_context;
+  // Usually it is current already, and a small call would feel the switch there and back.
+  thread_local int last_device = -1;
+  thread_local void* its_context = nullptr;
   get_context(&previous_);
+  if (device == last_device && previous_ == its_context) return;
   check(cudaSetDevice(device), "starting");
+  restore_ = set_context;
+  last_device = device;
+  get_context(&its_context);
 }
 
-DeviceScope::~DeviceScope() { restore_(previous_); }
+DeviceScope::~DeviceScope() {
+  if (restore_ != nullptr) restore_(previous_);
+}
 
 void free_on_device(void* memory) noexcept {
   cudaPointerAttributes where{};

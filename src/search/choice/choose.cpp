@@ -68,12 +68,12 @@ Verdict judge(const Setup& setup, const Entrant& entrant, Crew& crew) {
 }
 
 /// Scans a heat of entrants as one batch. All of it counts as `work`.
-void find_harmonic_seeds(const Setup& setup, std::span<std::optional<Entrant>> heat, Crew& crew,
+void find_harmonic_seeds(const Setup& setup, std::span<std::unique_ptr<Entrant>> heat, Crew& crew,
                          double work) {
   const std::size_t count = heat.size();
   std::vector<Star> tamed(2 * count);
   for (std::size_t k = 0; k < count; ++k) {
-    const Entrant& entrant = heat[k].value();
+    const Entrant& entrant = *heat[k];
     tamed[k] = entrant.sample.tamed(entrant.star, kTameReach);
     tamed[count + k] = entrant.flat_sample.tamed(entrant.flat, kTameReach);
   }
@@ -89,7 +89,7 @@ void find_harmonic_seeds(const Setup& setup, std::span<std::optional<Entrant>> h
   const auto sinusoids = scan(2 * count, 1);
   const auto sharper = scan(count, 3);
   for (std::size_t k = 0; k < count; ++k) {
-    Entrant& entrant = heat[k].value();
+    Entrant& entrant = *heat[k];
     entrant.seeds = sinusoids[k];
     entrant.seeds.insert(entrant.seeds.end(), sharper[k].begin(), sharper[k].end());
     entrant.flat_seeds = sinusoids[count + k];
@@ -105,10 +105,10 @@ std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
     if (stars[i].status == Status::ok) chosen.push_back(i);
   }
   const auto count = std::ssize(chosen);
-  std::vector<std::optional<Entrant>> entrants(count);
+  std::vector<std::unique_ptr<Entrant>> entrants(count);
   Crew crew(threads_of(setup), progress, static_cast<double>(count));
   crew.for_each(count, [&](std::int64_t k) {
-    entrants[k].emplace(stars[chosen[k]]);
+    entrants[k] = std::make_unique<Entrant>(stars[chosen[k]]);
     crew.checkpoint();
   });
 
@@ -126,7 +126,7 @@ std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
   crew.for_each(count, [&](std::int64_t k) {
     if (k % heat == 0 && k + heat < count) seeded[k / heat + 1].get();
     seeded[k / heat].get();
-    verdicts[chosen[k]] = judge(setup, entrants[k].value(), crew);
+    verdicts[chosen[k]] = judge(setup, *entrants[k], crew);
     crew.advance(1 - kScansShare);
   });
   return verdicts;
