@@ -10,6 +10,7 @@ import epicycle as ep
 import numpy as np
 from common import ZTF_GRID, describe_machine, seconds, ztf
 from epicycle import simulate
+from folding import search
 
 DURATIONS = [0.05, 0.08, 0.12, 0.2]
 FREQUENCIES = np.linspace(0.1, 1, 20_000)
@@ -42,11 +43,13 @@ def cpu() -> None:
 
 
 def gpu() -> None:
-    stars = ztf(3000)
-    jobs = {"auto": ("auto", ZTF_GRID), "BLS, 50 bins": (ep.BLS(bins=50), ZTF_GRID), "BLS": ["bls"]}
-    for name, job in jobs.items():
-        taken = seconds(lambda j=job: ep.search(stars.curves(), *j, device="cuda"), repeats=1)[0]
-        print(f"{name}: {len(stars.times) / taken:,.0f} ztf curves a second")
+    for name, count, job in [
+        ("auto", 3000, ("auto", ZTF_GRID)),
+        ("BLS, 50 bins", 3000, (ep.BLS(bins=50), ZTF_GRID)),
+        ("BLS", 300, ("bls", None)),
+    ]:
+        taken = seconds(partial(search, ztf(count), *job), repeats=1)[0]
+        print(f"{name}: {count / taken:,.0f} ztf curves a second")
 
 
 if __name__ == "__main__":
