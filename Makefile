@@ -19,7 +19,8 @@ demo: .venv/ready
 test: .venv/ready
 	$(call install,[test],$(WITH_TESTS))
 	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=8
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 -m "not greedy"
+	$(BIN)/pytest -m greedy
 
 lint: .venv/ready
 	$(call install,[lint],$(WITH_TESTS))

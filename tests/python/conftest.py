@@ -14,6 +14,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Or JAX takes three quarters of the GPU's memory from the other tests.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+
 INSTRUCTION_SETS = ["baseline", "avx2", "avx512"]
 
 
@@ -21,6 +24,11 @@ def pytest_report_header():
     system = ep.system_info()
     gpus = ", ".join(gpu.name for gpu in system.gpus) or system.why_no_gpu
     return f"epicycle: {system.instruction_set}, {system.threads} threads; GPU: {gpus}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("greedy") and "PYTEST_XDIST_WORKER" in os.environ:
+        pytest.skip("it would starve the other workers")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,5 @@
 """Arrays that are on the GPU already, and results that stay there."""
 
-import os
-
 import epicycle as ep
 import numpy as np
 import pytest
@@ -17,7 +15,6 @@ pytestmark = pytest.mark.skipif(not ep.system_info().gpus, reason="no GPU")
 @pytest.fixture(params=["cupy", "torch", "jax"])
 def library(request):
     """Functions to the GPU and back."""
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     module = pytest.importorskip(request.param)
     if request.param == "cupy":
         return module.asarray, module.asnumpy
@@ -97,13 +94,12 @@ def test_mixed_places_are_refused():
         ep.search(ep.Curves(cupy.asarray(t), cupy.asarray(y)), device="cpu")
 
 
+@pytest.mark.greedy
 def test_a_batch_larger_than_the_free_memory():
     cupy = pytest.importorskip("cupy")
     curves = simulate.survey(30, 50, 50).curves()
     grid = ep.Grid(0.001, 1 / 6000, 6_000_000)
     expected = ep.periodogram(curves[-1], "ls", grid)
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        pytest.skip("it would starve the other workers")
     ballast = cupy.cuda.Memory(cupy.cuda.runtime.memGetInfo()[0] - 2**30)
     assert_array_equal(ep.periodogram(curves, "ls", grid)[-1], expected[0])  # 1.4 GB
     del ballast

@@ -18,8 +18,7 @@ def cupy():
 
 
 @pytest.mark.parametrize("name", ["cupy", "torch", "jax"])
-def test_results_stay_in_their_library(name, monkeypatch):
-    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+def test_results_stay_in_their_library(name):
     library = library_named(name)
     there = {
         "cupy": lambda a: library.asarray(a),
@@ -71,6 +70,7 @@ def test_cupys_solvers_take_a_linear_operator(cupy):
     )
 
 
+@pytest.mark.greedy
 def test_over_two_billion_outputs(cupy):
     count = 2**31 // 128**2 + 50
     if cupy.cuda.Device().mem_info[0] < 40e9:

@@ -42,11 +42,11 @@ def assert_alike(results, expected):
         assert_allclose(result, wanted, rtol=1e-6, atol=1e-9)
 
 
-def printed_by(script, *arguments):
+def printed_by(script, *arguments, **variables):
     """In a process of its own, which can import this file."""
     line = [sys.executable, "-c", f"from test_stress import *\n{script}", *arguments]
     paths = os.pathsep.join([str(Path(__file__).parent), *sys.path])
-    environment = os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | variables | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.check_output(line, text=True, env=environment, timeout=300).splitlines()
 
 
@@ -95,10 +95,14 @@ def test_workers_forked_after_threaded_calls(device):
 def test_ctrl_c_stops_a_search_that_would_take_days(device, method):
     expected = one_of_each(device)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        ep.search(CURVES, method, ep.Grid(0.001, 1 / 300, 2**39), device=device)
-    signal.signal(signal.SIGINT, previous)
+    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ep.search(CURVES, method, ep.Grid(0.001, 1 / 300, 2**39), device=device)
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
     assert_alike(one_of_each(device), expected)
 
 
@@ -171,13 +175,13 @@ for call in TOO_LARGE:
         print(kilobytes("VmHWM") - before < 50_000 and gives_a_size, call, error)
 one_of_each("cpu")
 """
-    lines = printed_by(script)
+    lines = printed_by(script, CUDA_VISIBLE_DEVICES="")  # A driver reserves a vast address space.
     assert len(lines) == len(TOO_LARGE)
     assert [line for line in lines if not line.startswith("True")] == []
 
 
 @pytest.mark.skipif(not ep.system_info().gpus, reason="no GPU")
-@pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="it would starve other tests")
+@pytest.mark.greedy
 def test_a_nearly_full_gpu_gives_an_answer_or_a_clear_error():
     cuda = pytest.importorskip("cupy").cuda
     many, expected = simulate.survey(3000, 40, 900, baseline=100).curves(), one_of_each("cpu")

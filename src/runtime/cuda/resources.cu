@@ -22,6 +22,15 @@ int attribute(cudaDeviceAttr which) {
 
 // The context is saved rather than the device: a thread that has none reads as device 0, and
 // selecting that afterwards would claim memory on a GPU that nobody asked for.
+void sleep_until_done(cudaStream_t stream) {
+  cudaEvent_t done = nullptr;
+  check(cudaEventCreateWithFlags(&done, cudaEventBlockingSync | cudaEventDisableTiming), "waiting");
+  cudaError_t status = cudaEventRecord(done, stream);
+  if (status == cudaSuccess) status = cudaEventSynchronize(done);
+  cudaEventDestroy(done);
+  check(status, "running a kernel");
+}
+
 DeviceScope::DeviceScope(int device) {
   static auto* const get_context =
       reinterpret_cast<int (*)(void**)>(driver_symbol("cuCtxGetCurrent"));

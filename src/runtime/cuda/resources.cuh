@@ -14,6 +14,9 @@ void check(cudaError_t status, const char* doing);
 /// Of the current device.
 int attribute(cudaDeviceAttr which);
 
+/// Waits for a stream without spinning, which is slower to wake but leaves the core to other work.
+void sleep_until_done(cudaStream_t stream);
+
 /// Makes a device current for a scope, and then restores the caller's.
 class DeviceScope {
  public:

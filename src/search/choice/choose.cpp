@@ -106,7 +106,9 @@ std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
   }
   const auto count = std::ssize(chosen);
   std::vector<std::unique_ptr<Entrant>> entrants(count);
-  Crew crew(threads_of(setup), progress, static_cast<double>(count));
+  // A thread sleeps through its star's box scan on a GPU, so more of them keep the cores busy.
+  const int threads = threads_of(setup) + (gpu_of(setup) == kHost ? 0 : threads_of(setup) / 2);
+  Crew crew(threads, progress, static_cast<double>(count));
   crew.for_each(count, [&](std::int64_t k) {
     entrants[k] = std::make_unique<Entrant>(stars[chosen[k]]);
     crew.checkpoint();

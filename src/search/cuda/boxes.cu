@@ -136,7 +136,8 @@ void scan_boxes_on_gpu(int gpu, const BoxRule& rule, const BoxPoints<T>& points,
     launch(call, rule, there, run, next);
     next += run.count;
   }
-  call.wait();  // A copy to pageable memory that has to wait holds up other threads' copies.
+  // A copy to pageable memory that has to wait holds up other threads' copies.
+  cuda::sleep_until_done(stream_of(call));
   call.finish();
 }
 
