@@ -180,12 +180,9 @@ one_of_each("cpu")
     assert [line for line in lines if not line.startswith("True")] == []
 
 
-@pytest.mark.skipif(not ep.system_info().gpus, reason="no GPU")
-@pytest.mark.greedy
-def test_a_nearly_full_gpu_gives_an_answer_or_a_clear_error():
+def print_complaints_of_a_full_gpu():
     cuda = pytest.importorskip("cupy").cuda
     many, expected = simulate.survey(3000, 40, 900, baseline=100).curves(), one_of_each("cpu")
-    complaints = []
     for spare in (4 << 20, 64 << 20, 512 << 20):
         hog = cuda.runtime.malloc(cuda.runtime.memGetInfo()[0] - spare)
         try:
@@ -193,9 +190,17 @@ def test_a_nearly_full_gpu_gives_an_answer_or_a_clear_error():
             assert np.isfinite(ep.search(many, "ls", GRID, device="cuda").period[:, 0]).all()
             ep.nufft.type1(X, X[:, 0], (4000, 4000), device="cuda")
         except ep.DeviceError as error:
-            complaints.append(str(error))
+            print(error)
         finally:
             cuda.runtime.free(hog)
         assert_alike(one_of_each("cuda"), expected)
+
+
+@pytest.mark.skipif(not ep.system_info().gpus, reason="no GPU")
+@pytest.mark.greedy
+def test_a_nearly_full_gpu_gives_an_answer_or_a_clear_error():
+    pytest.importorskip("cupy")
+    # A new process holds no memory from earlier calls, with which it might never run short.
+    complaints = printed_by("print_complaints_of_a_full_gpu()")
     assert complaints
     assert all("memory" in complaint for complaint in complaints), complaints
