@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import epicycle as ep
@@ -172,7 +173,11 @@ SLOW = [
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_resumes(inputs, tmp_path, curves, how):
     arguments = ["search", str(inputs), *SLOW, "-o", f"{tmp_path}/out/"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background jobs ignore SIGINT, and their children inherit that.
+    heeds_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=heeds_ctrl_c
+    ) as process:
         while not parts(tmp_path / "out"):
             assert process.poll() is None
             time.sleep(0.005)
