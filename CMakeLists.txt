@@ -56,15 +56,16 @@ add_library(epicycle STATIC
   src/elementwise/signature.cpp
   src/elementwise/source.cpp
   src/elementwise/windows/windows.cpp
+  src/search/boxes/rules.cpp
   src/search/boxes/scanner.cpp
   src/search/boxes/transits.cpp
   src/search/choice/choose.cpp
   src/search/choice/contest.cpp
-  src/search/choice/seeds.cpp
-  src/search/choice/verdict.cpp
   src/search/choice/doubling.cpp
   src/search/choice/redundancy.cpp
   src/search/choice/sample.cpp
+  src/search/choice/seeds.cpp
+  src/search/choice/verdict.cpp
   src/search/cleaning/barycentre.cpp
   src/search/cleaning/errors.cpp
   src/search/cleaning/outliers.cpp

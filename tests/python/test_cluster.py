@@ -90,3 +90,13 @@ def test_an_lsdb_catalogue(client, tmp_path):
     # The command takes the catalogue's folder too, without its margins.
     table = ep.search_files(tmp_path / "stars", "aov", peaks=2).table.sort_by([("id", "ascending")])
     np.testing.assert_array_equal(table["period"], expected.ravel())
+
+
+def test_a_catalogue_in_memory_with_an_empty_margin():
+    lsdb, nested = pytest.importorskip("lsdb"), pytest.importorskip("nested_pandas")
+    objects = pd.DataFrame({"id": range(6), "ra": np.linspace(5, 80, 6), "dec": 10.0})
+    points = long_table(CURVES[:6]).to_pandas().set_index("id")
+    catalogue = lsdb.from_dataframe(nested.NestedFrame(objects).join_nested(points, "lc"))
+    found = catalogue.map_partitions(ep.search_partition).compute().sort_values("id")
+    expected = ep.search(CURVES[:6])
+    np.testing.assert_array_equal(found["confidence"].to_numpy(float), expected.confidence[:, 0])

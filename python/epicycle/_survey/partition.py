@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from epicycle._grids import GridLike
 from epicycle._methods import Method
 from epicycle._reading import curves_in
@@ -34,13 +36,19 @@ def search_partition(
     from epicycle._survey.recipe import Recipe, table_of
 
     recipe = Recipe.of(method, grid, peaks, **options)
-    curves = curves_in(frame, {**recipe.reading, "id": "none"})
+    schema = sheet_of(frame[:0]).schema
+    untyped = {field.name for field in schema if field.type == "null" and len(frame) == 0}
+    if untyped and not any(is_list(field.type) for field in schema):
+        # LSDB gives the nest of an empty margin no type.
+        curves = curves_in({"time": np.empty(0), "value": np.empty(0)}, {})
+    else:
+        curves = curves_in(frame, {**recipe.reading, "id": "none"})
     if len(curves) != len(frame) and len(frame) > 0:
         raise ValueError("search_partition needs a row for each star, with its points nested in it")
     curves = curves[: len(frame)]
     table, row = table_of(*recipe.results(curves, execution_here(device, threads)))
 
-    plain = {field.name for field in sheet_of(frame[:0]).schema if not is_list(field.type)}
+    plain = {field.name for field in schema if not is_list(field.type)} - untyped
     stars = frame[[name for name in frame.columns if name in plain]].iloc[row].copy()
     for name in table.drop_columns(["id", "ra", "dec"]).column_names:
         label = f"epicycle_{name}" if name in stars.columns else name
