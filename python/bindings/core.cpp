@@ -214,8 +214,8 @@ void bind_cleaning(nb::module_& m) {
 }  // namespace epicycle::bindings
 
 NB_MODULE(_core, m) {
-  nanobind::set_leak_warnings(
-      false);  // Objects that a traceback or a cache holds at exit are no leak.
+  // Objects that a traceback or a cache holds at exit are no leak.
+  nanobind::set_leak_warnings(false);
   using namespace epicycle;
   using namespace epicycle::bindings;
   m.attr("__version__") = EPICYCLE_VERSION;

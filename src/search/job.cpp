@@ -91,8 +91,7 @@ double seconds_in(std::span<const Span> spans) {
 }
 
 int threads_for(const Setup& setup) {
-  const int asked = setup.options().execution.threads;
-  return std::min(asked > 0 ? asked : host_threads(), setup.backend().machine().most_threads);
+  return std::min(setup.threads(), setup.backend().machine().most_threads);
 }
 
 /// With no more points than this, some trial fits them all, and that is no period.
@@ -162,11 +161,7 @@ std::optional<Setup> quicker_on_cpu(const Setup& setup, const Curves& curves, Pr
 
 void run_job(const Setup& setup, const Curves& curves, Precision precision,
              const Progress& progress, const std::function<void(Chunk&, Worker&)>& process) {
-  validate(curves, setup.caller());
-  setup.require_reach(curves.gpu, "the curves are");
-  const std::int64_t lists = setup.trials().curves().value_or(curves.size());
-  require(lists == curves.size(), setup.caller(), ": ", curves.size(), " curves but ", lists,
-          " lists of frequencies");
+  setup.require_usable(curves);
   const std::vector<Span> spans = spans_of(setup, curves, precision);
 
   const Execution& execution = setup.options().execution;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/host.hpp"
 #include "runtime/require.hpp"
 #include "search/statistics/statistic.hpp"
 
@@ -89,6 +90,18 @@ Setup Setup::on_cpu() const {
   moved.backend_ = cpu_backend();
   moved.may_leave_gpu_ = false;
   return moved;
+}
+
+void Setup::require_usable(const Curves& curves) const {
+  periods::validate(curves, caller_);
+  require_reach(curves.gpu, "the curves are");
+  const std::int64_t lists = trials_->curves().value_or(curves.size());
+  require(lists == curves.size(), caller_, ": ", curves.size(), " curves but ", lists,
+          " lists of frequencies");
+}
+
+int Setup::threads() const {
+  return options_.execution.threads > 0 ? options_.execution.threads : host_threads();
 }
 
 Task Setup::blank_task() const {

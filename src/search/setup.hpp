@@ -46,6 +46,12 @@ class Setup {
   /// Throws unless the memory of `gpu`, or the host's, is within this device's reach.
   void require_reach(int gpu, const char* what) const;
 
+  /// Throws unless the curves are well formed, within reach, and as many as any lists of trials.
+  void require_usable(const Curves& curves) const;
+
+  /// As asked, or else every core.
+  [[nodiscard]] int threads() const;
+
  private:
   const char* caller_;
   Purpose purpose_;

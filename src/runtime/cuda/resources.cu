@@ -20,8 +20,6 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
-// The context is saved rather than the device: a thread that has none reads as device 0, and
-// selecting that afterwards would claim memory on a GPU that nobody asked for.
 void sleep_until_done(cudaStream_t stream) {
   cudaEvent_t done = nullptr;
   check(cudaEventCreateWithFlags(&done, cudaEventBlockingSync | cudaEventDisableTiming), "waiting");
@@ -31,6 +29,8 @@ void sleep_until_done(cudaStream_t stream) {
   check(status, "running a kernel");
 }
 
+// The context is saved rather than the device: a thread that has none reads as device 0, and
+// selecting that afterwards would claim memory on a GPU that nobody asked for.
 DeviceScope::DeviceScope(int device) {
   static auto* const get_context =
       reinterpret_cast<int (*)(void**)>(driver_symbol("cuCtxGetCurrent"));

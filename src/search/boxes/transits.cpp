@@ -171,7 +171,7 @@ Peaks find_transits(const Setup& setup, const BLS& method, const Curves& curves,
   Peaks result = no_peaks(curves.size(), setup.options().peaks);
   make_room_for_boxes(result);
   const HostCurves host(setup, curves);
-  Crew crew(threads_of(setup), progress, static_cast<double>(curves.size()));
+  Crew crew(setup.threads(), progress, static_cast<double>(curves.size()));
   crew.for_each(curves.size(), [&](std::int64_t curve) {
     const Subject subject(setup, method, host.get(), curve);
     subject.star.describe(result, curve);
@@ -184,10 +184,7 @@ Peaks find_transits(const Setup& setup, const BLS& method, const Curves& curves,
 void transit_spectra(const Setup& setup, const BLS& method, const Curves& curves,
                      std::int64_t trials, const Spectrum& spectrum, const Progress& progress) {
   const HostCurves host(setup, curves);
-  const std::int64_t lists = setup.trials().curves().value_or(curves.size());
-  require(lists == curves.size(), setup.caller(), ": ", curves.size(), " curves but ", lists,
-          " lists of frequencies");
-  Crew crew(threads_of(setup), progress, static_cast<double>(curves.size()));
+  Crew crew(setup.threads(), progress, static_cast<double>(curves.size()));
   crew.for_each(curves.size(), [&](std::int64_t curve) {
     const Subject subject(setup, method, host.get(), curve);
     const std::size_t bytes = trials * spectrum.value_bytes();
@@ -210,10 +207,10 @@ void transit_spectra(const Setup& setup, const BLS& method, const Curves& curves
 void describe_boxes(const Setup& setup, const BLS& method, const Curves& curves, Peaks& peaks) {
   make_room_for_boxes(peaks);
   const HostCurves host(setup, curves);
-  Crew crew(threads_of(setup), {}, 1);
+  Crew crew(setup.threads(), {}, 1);
   crew.for_each(curves.size(), [&](std::int64_t curve) {
-    const Star star(host.get(), curve, setup.options());
     if (peaks.status[curve] != Status::ok) return;
+    const Star star(host.get(), curve, setup.options());
     for (std::int64_t at = curve * peaks.peaks;
          at < (curve + 1) * peaks.peaks && !std::isnan(peaks.frequency[at]); ++at) {
       // With a period derivative, time runs at the pace that makes the period steady.

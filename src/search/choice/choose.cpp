@@ -107,7 +107,7 @@ std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
   const auto count = std::ssize(chosen);
   std::vector<std::unique_ptr<Entrant>> entrants(count);
   // A thread sleeps through its star's box scan on a GPU, so more of them keep the cores busy.
-  const int threads = threads_of(setup) + (gpu_of(setup) == kHost ? 0 : threads_of(setup) / 2);
+  const int threads = setup.threads() + (gpu_of(setup) == kHost ? 0 : setup.threads() / 2);
   Crew crew(threads, progress, static_cast<double>(count));
   crew.for_each(count, [&](std::int64_t k) {
     entrants[k] = std::make_unique<Entrant>(stars[chosen[k]]);
@@ -209,7 +209,7 @@ Peaks choose_periods(const Setup& setup, const Auto& method, const Curves& curve
            curves.offsets[end] - curves.offsets[begin] + end - begin < kMostBatchPoints)
       ++end;
     std::vector<Star> stars(end - begin);
-    Crew(threads_of(setup), {}, 1).for_each(end - begin, [&](std::int64_t i) {
+    Crew(setup.threads(), {}, 1).for_each(end - begin, [&](std::int64_t i) {
       Star& star = stars[i] = Star(host.get(), begin + i, setup.options());
       if (star.status == Status::ok && setup.trials().axis_for(star.sampling, 0).size == 0)
         star.status = Status::no_trials;

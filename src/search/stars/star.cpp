@@ -1,6 +1,5 @@
 #include "search/stars/star.hpp"
 
-#include "runtime/host.hpp"
 #include "search/median.hpp"
 
 namespace epicycle::periods {
@@ -67,8 +66,7 @@ void Star::describe(Peaks& result, std::int64_t curve) const {
 }
 
 HostCurves::HostCurves(const Setup& setup, const Curves& curves) : curves_(curves) {
-  validate(curves, setup.caller());
-  setup.require_reach(curves.gpu, "the curves are");
+  setup.require_usable(curves);
   if (curves.gpu == kHost) return;
   Call call(setup.caller(), curves.gpu, setup.options().execution, 0);
   const auto fetch = [&](auto& column, auto& copy) {
@@ -86,11 +84,6 @@ HostCurves::HostCurves(const Setup& setup, const Curves& curves) : curves_(curve
 Progress part_of(const Progress& whole, double start, double length) {
   if (!whole) return {};
   return [=](double done) { whole(start + length * done); };
-}
-
-int threads_of(const Setup& setup) {
-  const int asked = setup.options().execution.threads;
-  return asked > 0 ? asked : host_threads();
 }
 
 int gpu_of(const Setup& setup) {

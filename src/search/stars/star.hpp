@@ -58,8 +58,6 @@ class HostCurves {
 /// Reports a step that takes the share `length` of the whole, from `start`.
 Progress part_of(const Progress& whole, double start, double length);
 
-int threads_of(const Setup& setup);
-
 /// The GPU that the setup runs on, or kHost.
 int gpu_of(const Setup& setup);
 
