@@ -125,6 +125,6 @@ def test_an_even_cadence_is_searched_up_to_its_nyquist_frequency(cadence, period
 
 def test_importing_needs_only_numpy():
     script = (
-        "import sys, epicycle; print(*{'pyarrow', 'astropy', 'rich', 'typer'} & set(sys.modules))"
+        "import sys, epicycle; print(*{'pyarrow', 'astropy', 'rich', 'click'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

@@ -6,26 +6,15 @@ import sys
 from importlib.abc import MetaPathFinder
 from typing import NoReturn
 
-import typer
+import click
 
 from epicycle import DeviceError, __version__, _core, system_info
 from epicycle._cli.account import complain
 from epicycle._cli.plot import plot
 from epicycle._cli.search import search
 
-app = typer.Typer(
-    help="Find periods in unevenly sampled light curves.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(search)
-app.command()(plot)
 
-
-@app.command()
+@click.command()
 def info() -> None:
     """Show the devices and the instruction set in use."""
     system = system_info()
@@ -40,19 +29,13 @@ def info() -> None:
     print(f"default  {_core.resolve_device('auto')}")
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"epicycle {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _top(
-    context: typer.Context,
-    _version: bool = typer.Option(
-        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
-    ),
-) -> None:
+@click.group(
+    commands=[search, plot, info], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, message="epicycle %(version)s")
+@click.pass_context
+def app(context: click.Context) -> None:
+    """Find periods in unevenly sampled light curves."""
     if context.invoked_subcommand != "info":
         _keep_pandas_from_arrow()
 
@@ -86,7 +69,12 @@ def main() -> None:
     # A batch system's notice is heeded like Ctrl-C: the part in hand is saved.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
-        app(prog_name="epicycle")
+        app(prog_name="epicycle", standalone_mode=False)
+    except click.Abort:  # Ctrl-C.
+        sys.exit(128 + signal.SIGINT)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
     except (ValueError, DeviceError) as error:
         _fail(str(error))
     except OSError as error:

@@ -2,63 +2,57 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument
+import click
 
 from epicycle import _plots
 from epicycle._cli import options as shared
 from epicycle._cli.account import Account, complain, say
-from epicycle._cli.options import option
+from epicycle._cli.options import PATH, option
 from epicycle._progress import progress_bar
 from epicycle._reading.inputs import files_in
 from epicycle._survey import Arrangements, carry_out
 
 
+@click.command(short_help="Draw a star, or a sheet of the most significant.")
+@shared.files_argument
+@option(
+    "-o --output out", "FILE", "A .png or .pdf. Default: the first FILE's name with .png.", PATH
+)
+@option("--star", "ID", "Only this star. Repeatable.", multiple=True)
+@option("--period", "DAYS", "Fold at this, not at the best period.", float)
+@option(
+    "--count",
+    "N",
+    f"Stars on a contact sheet. Default: {_plots.SHEET_STARS}.",
+    int,
+    default=_plots.SHEET_STARS,
+)
+@shared.searching_options
+@shared.reading_options
+@shared.device_option
 def plot(
-    files: Annotated[
-        list[Path],
-        Argument(metavar="FILE...", help="Light curves, or a run's .parquet file or folder."),
-    ],
-    out: Annotated[
-        Path | None,
-        option(
-            "FILE", "A .png or .pdf. Default: the first FILE's name with .png.", "-o", "--output"
-        ),
-    ] = None,
-    star: Annotated[list[str] | None, option("ID", "Only this star. Repeatable.")] = None,
-    period: Annotated[float | None, option("DAYS", "Fold at this, not at the best period.")] = None,
-    count: Annotated[
-        int, option("N", f"Stars on a contact sheet. Default: {_plots.SHEET_STARS}.")
-    ] = _plots.SHEET_STARS,
-    method: shared.Methods = None,
-    min_period: shared.MinPeriod = None,
-    max_period: shared.MaxPeriod = None,
-    oversampling: shared.Oversampling = None,
-    mask: shared.Masks = None,
-    join: shared.Join = False,
-    bands: shared.Bands = None,
-    keep_flagged: shared.KeepFlagged = False,
-    keep_outliers: shared.KeepOutliers = False,
-    time: shared.TimeColumn = None,
-    value: shared.ValueColumn = None,
-    error: shared.ErrorColumn = None,
-    band: shared.BandColumn = None,
-    id_column: shared.IdColumn = None,
-    ra: shared.Ra = None,
-    dec: shared.Dec = None,
-    time_system: shared.TimeSystem = None,
-    device: shared.Device = "auto",
+    files: tuple[Path, ...],
+    out: Path | None,
+    star: tuple[str, ...],
+    period: float | None,
+    count: int,
+    join: bool,
+    device: str,
+    **settings: Any,
 ) -> None:
-    """Draw a star's light curve, periodogram and fold, or a sheet of the most significant."""
-    settings = shared.shared_settings(locals())
+    """Draw a star's light curve, periodogram and fold, or a sheet of the most significant.
 
+    Give light curves, or a run's .parquet file or folder.
+    """
     from epicycle._plots.stored import Leaders, Origin, are_results
     from epicycle._survey.recipe import Recipe
     from epicycle._survey.results import writable
     from epicycle._survey.run import Watcher
 
-    recipe, count = Recipe.of(peaks=1, **settings), _plots.checked_count(count)
+    recipe = Recipe.of(peaks=1, **shared.recipe_settings(**settings))
+    count = _plots.checked_count(count)
     stored = len(files) == 1 and are_results(files[0])
     inputs = files if stored else files_in(files)
     target = _plots.picture_path(out or f"{files[0].resolve().stem}.png")
@@ -69,9 +63,9 @@ def plot(
             raise ValueError(
                 f"{files[0]} records how it was read and searched; leave those options out"
             )
-        leaders, origin = _plots.leaders_in(files[0], count, star)
+        leaders, origin = _plots.leaders_in(files[0], count, list(star))
     else:
-        leaders, origin = Leaders(count, star or ()), Origin(recipe, join, Path())
+        leaders, origin = Leaders(count, star), Origin(recipe, join, Path())
         watcher = Watcher(searched=Account().of_file, problem=complain, results=leaders.consider)
         with progress_bar("Searching") as watcher.progress:
             problems = carry_out(

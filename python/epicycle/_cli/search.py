@@ -3,12 +3,14 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
+
+import click
 
 from epicycle import _plots
 from epicycle._cli import options as shared
 from epicycle._cli.account import Account, complain
-from epicycle._cli.options import option
+from epicycle._cli.options import PATH, option
 from epicycle._cli.table import print_table
 from epicycle._progress import progress_bar
 from epicycle._reading.inputs import files_in
@@ -16,81 +18,52 @@ from epicycle._scope import PRESETS
 from epicycle._survey import Arrangements, carry_out, is_folder
 
 
+@click.command(short_help="Find the best periods of every light curve.")
+@shared.files_argument
+@option(
+    "-o --output out",
+    "OUT",
+    "A .csv or .parquet file, - for standard output, or FOLDER/ for a run that can resume.",
+)
+@option("--plot", "FILE", "Draw the star, or the most significant, in a .png or .pdf.", PATH)
+@shared.searching_options
+@option("--peaks", "K", "Peaks for each curve, up to 100. Default: 5.", int, default=5)
+@option("--pdot", "DP/DT", "A period derivative to try. Repeatable.", float, multiple=True)
+@option("--thin", "DAYS", "Keep only points at least this far apart.", float)
+@option("--significance", "KIND", "mean (the default) or median.")
+@option("--preset", "NAME", f"{' or '.join(PRESETS)}, in place of the search options above.")
+@option("--fourier", "N", "Add a fit of up to N harmonics at each first peak.", int)
+@option("--keep", "COLUMNS", "Columns for the results to carry, parted by commas.", multiple=True)
+@shared.reading_options
+@shared.device_option
+@option("--threads", "N", "Default: every core.", int)
+@option("--part-size", "N", "Curves in each part of a folder. Default: a minute's worth.", int)
+@option("--shard", "I/N", "Do only this share of the work, into a shared folder.")
+@option("--scheduler", "ADDRESS", "Run on this Dask cluster.")
 def search(
-    files: shared.Files,
-    out: Annotated[
-        str | None,
-        option(
-            "OUT",
-            "A .csv or .parquet file, - for standard output, or FOLDER/ for a run that can resume.",
-            "-o",
-            "--output",
-        ),
-    ] = None,
-    plot: Annotated[
-        Path | None, option("FILE", "Draw the star, or the most significant, in a .png or .pdf.")
-    ] = None,
-    method: shared.Methods = None,
-    min_period: shared.MinPeriod = None,
-    max_period: shared.MaxPeriod = None,
-    oversampling: shared.Oversampling = None,
-    mask: shared.Masks = None,
-    peaks: Annotated[int, option("K", "Peaks for each curve, up to 100. Default: 5.")] = 5,
-    pdot: Annotated[
-        list[float] | None, option("DP/DT", "A period derivative to try. Repeatable.")
-    ] = None,
-    thin: Annotated[
-        float | None, option("DAYS", "Keep only points at least this far apart.")
-    ] = None,
-    significance: Annotated[str | None, option("KIND", "mean (the default) or median.")] = None,
-    preset: Annotated[
-        str | None, option("NAME", f"{' or '.join(PRESETS)}, in place of the search options above.")
-    ] = None,
-    fourier: Annotated[
-        int | None, option("N", "Add a fit of up to N harmonics at each first peak.")
-    ] = None,
-    keep: Annotated[
-        list[str] | None, option("COLUMNS", "Columns for the results to carry, parted by commas.")
-    ] = None,
-    join: shared.Join = False,
-    bands: shared.Bands = None,
-    keep_flagged: shared.KeepFlagged = False,
-    keep_outliers: shared.KeepOutliers = False,
-    time: shared.TimeColumn = None,
-    value: shared.ValueColumn = None,
-    error: shared.ErrorColumn = None,
-    band: shared.BandColumn = None,
-    id_column: shared.IdColumn = None,
-    ra: shared.Ra = None,
-    dec: shared.Dec = None,
-    time_system: shared.TimeSystem = None,
-    device: shared.Device = "auto",
-    threads: Annotated[int | None, option("N", "Default: every core.")] = None,
-    part_size: Annotated[
-        int | None, option("N", "Curves in each part of a folder. Default: a minute's worth.")
-    ] = None,
-    shard: Annotated[
-        str | None, option("I/N", "Do only this share of the work, into a shared folder.")
-    ] = None,
-    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")] = None,
+    files: tuple[Path, ...],
+    out: str | None,
+    plot: Path | None,
+    pdot: tuple[float, ...],
+    keep: tuple[str, ...],
+    join: bool,
+    device: str,
+    threads: int | None,
+    part_size: int | None,
+    shard: str | None,
+    scheduler: str | None,
+    **settings: Any,
 ) -> None:
-    """Find the best periods of every light curve in the files."""
-    settings = shared.shared_settings(locals())
-
+    """Find the best periods of every light curve in the files, folders or globs."""
     from epicycle._survey.recipe import Recipe
     from epicycle._survey.results import writable
     from epicycle._survey.run import Watcher
 
     # Whatever can be wrong with the arguments is found before the work, not after it.
     recipe = Recipe.of(
-        peaks=peaks,
-        preset=preset,
-        fourier=fourier,
-        period_derivatives=pdot,
-        thin=thin,
-        significance=significance,
-        keep=keep and [name for listed in keep for name in listed.split(",")],
-        **settings,
+        period_derivatives=list(pdot) or None,
+        keep=[name for listed in keep for name in listed.split(",")] or None,
+        **shared.recipe_settings(**settings),
     )
     inputs, account = files_in(files), Account()
     watcher = Watcher(searched=account.of_file, problem=complain)
