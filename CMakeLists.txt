@@ -58,6 +58,7 @@ add_library(epicycle STATIC
   src/elementwise/windows/windows.cpp
   src/search/boxes/rules.cpp
   src/search/boxes/scanner.cpp
+  src/search/boxes/timeline.cpp
   src/search/boxes/transits.cpp
   src/search/choice/choose.cpp
   src/search/choice/contest.cpp

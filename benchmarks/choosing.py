@@ -16,17 +16,19 @@ DURATIONS = [0.05, 0.08, 0.12, 0.2]
 FREQUENCIES = np.linspace(0.1, 1, 20_000)
 
 
-def transiting(points: int, baseline: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def transiting(points: int, baseline: float, even: bool = False) -> tuple[np.ndarray, ...]:
     rng = np.random.default_rng(0)
-    t, dy = np.sort(rng.uniform(0, baseline, points)), np.full(points, 1e-3)
+    t = np.linspace(0, baseline, points) if even else np.sort(rng.uniform(0, baseline, points))
+    dy = np.full(points, 1e-3)
     return t, 1 + dy * rng.standard_normal(points) - 5e-3 * (t % 3.3 < 0.12), dy
 
 
 def cpu() -> None:
     from astropy.timeseries import BoxLeastSquares
 
-    for points, baseline in (425, 1000), (4000, 90), (18_000, 27):
-        star = transiting(points, baseline)
+    # The last two are a month of TESS, at two minutes and at twenty seconds.
+    for shape in (425, 1000), (4000, 90), (18_000, 27), (18_000, 27, True), (116_000, 27, True):
+        star = transiting(*shape)
         job = ep.Curves(*star), ep.BLS(DURATIONS), FREQUENCIES
         theirs, search, spectrum = seconds(
             partial(BoxLeastSquares(*star).power, 1 / FREQUENCIES, DURATIONS, "snr"),
@@ -34,7 +36,7 @@ def cpu() -> None:
             partial(ep.periodogram, *job, device="cpu", threads=1),
         )
         print(
-            f"BLS, {points} points: Astropy {theirs:.3f} s; search {theirs / search:.1f} times as"
+            f"BLS, {shape}: Astropy {theirs:.3f} s; search {theirs / search:.1f} times as"
             f" fast, periodogram {theirs / spectrum:.1f}"
         )
     curves = simulate.survey(10, 300, 300, seed=1).curves()

@@ -201,3 +201,21 @@ def test_a_search_too_fine_for_its_times_is_refused():
 def test_published_planets(data, device, pattern, period):
     found = ep.search(ep.read(data / "formats" / pattern), "bls", device=device)
     assert found.period[0, 0] == pytest.approx(period, rel=1e-3)
+
+
+@pytest.mark.parametrize("sampling", ["even", "on the edges", "random", "gaps", "repeats"])
+@pytest.mark.parametrize("durations", [(), (0.25, 0.5)])
+def test_a_dense_curves_scan_is_that_of_single_trials(target, sampling, durations):
+    """A long scan looks up the bins' edges, where a short one visits the points."""
+    rng = np.random.default_rng(0)
+    t = {
+        "even": np.arange(6000) / 720,
+        "on the edges": np.arange(6000) * 0.025 / 16,
+        "random": rng.uniform(0, 2, 6000),
+        "gaps": np.r_[0:3000, 7000:10_000] / 2000 + rng.normal(0, 1e-5, 6000),
+        "repeats": np.repeat(np.arange(1500) / 500, 4),
+    }[sampling]
+    curves = ep.Curves(t, rng.normal(1, 0.01, 6000), rng.uniform(0.01, 0.02, 6000))
+    method, frequency = ep.BLS(durations), np.r_[1:161] / 64
+    short = [ep.periodogram(curves, method, some, device=target) for some in np.split(frequency, 4)]
+    assert_array_equal(ep.periodogram(curves, method, frequency, device=target), np.hstack(short))

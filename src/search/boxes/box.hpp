@@ -137,14 +137,17 @@ inline int most_edges(const BoxRule& rule, const BoxRun& run) {
   return BoxBins(rule, lowest).edges();
 }
 
-/// Both write each trial's best strength, run after run, to the host's `strengths`.
+template <class T>
+class Timeline;
+
+/// Both write each trial's best strength, run after run, to the host's `strengths`. A CPU's
+/// `timeline` may be null.
 template <class T>
 void scan_boxes_on_gpu(int gpu, const BoxRule& rule, const BoxPoints<T>& points,
                        std::span<const BoxRun> runs, T* strengths);
 
 }  // namespace epicycle::periods
 
-EPICYCLE_IN_EVERY_ISA(template <class T>
-                      void exported_scan_boxes(const periods::BoxRule& rule,
-                                               const periods::BoxPoints<T>& points,
-                                               const periods::BoxRun& run, T* strengths))
+EPICYCLE_IN_EVERY_ISA(template <class T> void exported_scan_boxes(
+    const periods::BoxRule& rule, const periods::BoxPoints<T>& points,
+    const periods::Timeline<T>* timeline, const periods::BoxRun& run, T* strengths))

@@ -2,8 +2,10 @@
 
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 #include "runtime/cpu/scratch.hpp"
+#include "search/boxes/timeline.hpp"
 
 namespace epicycle::periods {
 namespace {
@@ -108,11 +110,14 @@ template <class T>
 void BoxScanner::scan(std::span<const Axis> axes, double work,
                       const std::function<void(const BoxRun&, const T*)>& take) const {
   constexpr std::int64_t kMostHeld = 1 << 20;
+  constexpr double kTrialsWorthSorting = 100;
   // In points and edges: a few milliseconds of either device.
   const double steps_per_run = gpu_ == kHost ? 1 << 20 : 1 << 30;
   double trials = 0;
   for (const Axis& axis : axes) trials += static_cast<double>(axis.size);
   const Scratch<T> strengths(static_cast<std::size_t>(std::min<double>(trials, kMostHeld)));
+  std::optional<Timeline<T>> timeline;
+  const double last_time = std::ranges::max(time_);
   std::vector<BoxRun> runs;
   std::vector<std::int64_t> starts{0};
   const auto finish_runs = [&] {
@@ -120,8 +125,8 @@ void BoxScanner::scan(std::span<const Axis> axes, double work,
       if (gpu_ != kHost) scan_boxes_on_gpu(gpu_, rule_, points<T>(), runs, strengths.data());
     }
     crew_.for_each(gpu_ == kHost ? std::ssize(runs) : 0, [&](std::int64_t k) {
-      EPICYCLE_FOR_HOST_ISA(
-          exported_scan_boxes(rule_, points<T>(), runs[k], &strengths[starts[k]]));
+      EPICYCLE_FOR_HOST_ISA(exported_scan_boxes(rule_, points<T>(), timeline ? &*timeline : nullptr,
+                                                runs[k], &strengths[starts[k]]));
       crew_.advance(work * runs[k].count / trials);
     });
     if (gpu_ != kHost) crew_.advance(work * static_cast<double>(starts.back()) / trials);
@@ -131,8 +136,12 @@ void BoxScanner::scan(std::span<const Axis> axes, double work,
   };
   for (const Axis& axis : axes) {
     for (std::int64_t first = 0; first < axis.size;) {
+      const BoxBins bins(rule_, axis.frequency(first));
+      if (gpu_ == kHost && !timeline && trials > kTrialsWorthSorting &&
+          timeline_steps(bins, last_time) < size())
+        timeline.emplace(points<T>());
       const double steps =
-          static_cast<double>(time_.size()) + BoxBins(rule_, axis.frequency(first)).edges();
+          bins.edges() + std::min<double>(size(), timeline ? timeline->steps(bins) : kInfinity);
       const auto count = std::min({axis.size - first, kMostHeld - starts.back(),
                                    static_cast<std::int64_t>(steps_per_run / steps) + 1});
       runs.push_back({axis, first, static_cast<int>(count)});
@@ -156,7 +165,8 @@ std::vector<double> BoxScanner::strengths_at(std::span<const double> frequencies
   const BoxRun run{{0, 0, std::ssize(frequencies), frequencies.data(), nullptr, 0},
                    0,
                    static_cast<int>(frequencies.size())};
-  EPICYCLE_FOR_HOST_ISA(exported_scan_boxes(rule_, points<double>(), run, strengths.data()));
+  EPICYCLE_FOR_HOST_ISA(
+      exported_scan_boxes<double>(rule_, points<double>(), nullptr, run, strengths.data()));
   return strengths;
 }
 

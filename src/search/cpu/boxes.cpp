@@ -1,7 +1,7 @@
 // The box scan, a trial at a time, with a box's start in each lane.
 #include "runtime/cpu/scratch.hpp"
 #include "runtime/cpu/shuffles.hpp"
-#include "search/boxes/box.hpp"
+#include "search/boxes/timeline.hpp"
 
 namespace epicycle::EPICYCLE_ISA {
 namespace {
@@ -10,36 +10,31 @@ using periods::BoxBins;
 using periods::BoxPoints;
 using periods::BoxRule;
 using periods::BoxWords;
-
-/// Both words in one addition. Weights are not negative, so nothing carries between them.
-template <class T>
-using Pair = std::conditional_t<sizeof(T) == sizeof(float), std::uint64_t,
-                                typename VectorOf<std::int64_t, 16>::type>;
+using periods::Timeline;
+using periods::WordPair;
 
 template <class T>
 class BoxFolder {
  public:
-  BoxFolder(const BoxPoints<T>& points, int most_edges)
+  BoxFolder(const BoxPoints<T>& points, const Timeline<T>* timeline, int most_edges)
       : points_(points),
+        timeline_(timeline),
         room_(most_edges + 2 * kLanes<T>),
         cells_(room_),
         edges_(room_),
         shares_(room_),
         sums_(room_) {
-    for (auto* pairs : {cells_.data(), edges_.data()}) std::fill_n(pairs, room_, Pair<T>{});
+    for (auto* pairs : {cells_.data(), edges_.data()}) std::fill_n(pairs, room_, WordPair<T>{});
   }
 
   /// Leaves the running sums at each edge, far enough for whole vectors of the widest box.
   void fold(const BoxBins bins) {
-    Pair<T>* __restrict cells = cells_.data();
-    add_points(bins, cells);
-    Pair<T>* __restrict edges = edges_.data();
-    Pair<T> sum{};
-    _Pragma("GCC unroll 8") for (int bin = 0; bin < bins.count; ++bin) {
-      edges[bin] = sum;
-      sum += cells[bin];
+    WordPair<T>* edges = edges_.data();
+    if (timeline_ != nullptr && timeline_->steps(bins) < points_.size) {
+      timeline_->running_sums(bins, edges);
+    } else {
+      running_sums(bins, edges);
     }
-    std::fill_n(cells, bins.count, Pair<T>{});
     using Word = typename BoxWords<T>::Word;
     for (int bin = 0; bin < bins.count; bin += kLanes<T>) {
       const auto* words = reinterpret_cast<const Word*>(edges + bin);
@@ -82,8 +77,19 @@ class BoxFolder {
   }
 
  private:
+  void running_sums(const BoxBins bins, WordPair<T>* __restrict edges) {
+    WordPair<T>* __restrict cells = cells_.data();
+    add_points(bins, cells);
+    WordPair<T> sum{};
+    _Pragma("GCC unroll 8") for (int bin = 0; bin < bins.count; ++bin) {
+      edges[bin] = sum;
+      sum += cells[bin];
+    }
+    std::fill_n(cells, bins.count, WordPair<T>{});
+  }
+
   /// A few points' bins are found while the last few are added, since the two use different ports.
-  void add_points(const BoxBins bins, Pair<T>* __restrict cells) const {
+  void add_points(const BoxBins bins, WordPair<T>* __restrict cells) const {
     constexpr int kFew = 16;
     const double* time = points_.time;
     const BoxWords<T>* words = points_.words;
@@ -96,7 +102,7 @@ class BoxFolder {
     };
     const auto add = [&](int first, const unsigned* places) {
       EPICYCLE_UNROLL
-      for (int i = 0; i < kFew; ++i) cells[places[i]] += bit_cast<Pair<T>>(words[first + i]);
+      for (int i = 0; i < kFew; ++i) cells[places[i]] += bit_cast<WordPair<T>>(words[first + i]);
     };
     if (whole > 0) find(0, even);
     for (int first = 0; first < whole; first += 2 * kFew) {
@@ -106,13 +112,14 @@ class BoxFolder {
       add(first + kFew, odd);
     }
     for (int i = whole; i < points_.size; ++i)
-      cells[bins.of(time[i])] += bit_cast<Pair<T>>(words[i]);
+      cells[bins.of(time[i])] += bit_cast<WordPair<T>>(words[i]);
   }
 
   const BoxPoints<T>& points_;
+  const Timeline<T>* timeline_;
   int room_;
-  Scratch<Pair<T>> cells_;
-  Scratch<Pair<T>> edges_;
+  Scratch<WordPair<T>> cells_;
+  Scratch<WordPair<T>> edges_;
   Scratch<T> shares_;
   Scratch<T> sums_;
 };
@@ -121,13 +128,13 @@ class BoxFolder {
 
 template <class T>
 void exported_scan_boxes(const BoxRule& rule, const BoxPoints<T>& points,
-                         const periods::BoxRun& run, T* strengths) {
+                         const Timeline<T>* timeline, const periods::BoxRun& run, T* strengths) {
   using Folder = BoxFolder<T>;
   const auto best = rule.either_way ? (rule.likelihood ? &Folder::template best<true, true>
                                                        : &Folder::template best<true, false>)
                                     : (rule.likelihood ? &Folder::template best<false, true>
                                                        : &Folder::template best<false, false>);
-  Folder folder(points, periods::most_edges(rule, run));
+  Folder folder(points, timeline, periods::most_edges(rule, run));
   BoxBins bins(rule, run.axis.frequency(run.first));
   for (int k = 0; k < run.count; ++k) {
     bins.move_to(rule, run.axis.frequency(run.first + k));
@@ -136,9 +143,9 @@ void exported_scan_boxes(const BoxRule& rule, const BoxPoints<T>& points,
   }
 }
 
-template void exported_scan_boxes(const BoxRule&, const BoxPoints<float>&, const periods::BoxRun&,
-                                  float*);
-template void exported_scan_boxes(const BoxRule&, const BoxPoints<double>&, const periods::BoxRun&,
-                                  double*);
+template void exported_scan_boxes(const BoxRule&, const BoxPoints<float>&, const Timeline<float>*,
+                                  const periods::BoxRun&, float*);
+template void exported_scan_boxes(const BoxRule&, const BoxPoints<double>&, const Timeline<double>*,
+                                  const periods::BoxRun&, double*);
 
 }  // namespace epicycle::EPICYCLE_ISA
