@@ -173,12 +173,14 @@ Scan sum_scan(const Task& task, const Machine& machine, Engine engine, Precision
 
 /// The statistics that can use packed words all get the same plan, so that they can share a fold.
 Scan fold_scan(const Task& task, const Machine& machine, Engine engine, Precision precision) {
-  constexpr int kMostPackedPoints = 1 << 17;  // Beyond, float32 hides an entropy's peaks.
   constexpr double kFloat64Slowdown = 4;
   constexpr double kPointsPerBin = 4;  // What reading a bin out costs, in points added.
   const Statistic& statistic = task.statistic;
+  // Beyond, float32 hides an entropy's peaks, and leaves most trials of a box in doubt. A box
+  // shares no fold.
+  const int most_packed_points = statistic.kind == Statistic::Kind::box ? 1 << 15 : 1 << 17;
   if (task.screening.peaks == 0 || engine == Engine::direct || !can_use_packed_words(statistic) ||
-      task.curve.size > kMostPackedPoints) {
+      task.curve.size > most_packed_points) {
     precision = Precision::float64;
   }
   const double bins = statistic.bins;
