@@ -18,8 +18,8 @@ using WordPair = std::conditional_t<sizeof(T) == sizeof(float), std::uint64_t,
 /// What looking up a trial's edges costs, in points added to their bins. The share `crowded` of
 /// them fall among close points, and take a search.
 inline double timeline_steps(const BoxBins& bins, double last_time, double crowded = 0) {
-  constexpr double kPerEdge = 1.8;
-  constexpr double kPerSearch = 50;
+  constexpr double kPerEdge = 2.6;
+  constexpr double kPerSearch = 70;
   return (kPerEdge + kPerSearch * crowded) * (last_time * bins.frequency + 1) * bins.count;
 }
 
