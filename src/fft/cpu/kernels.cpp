@@ -51,6 +51,15 @@ void for_each_vector(Call& call, std::int64_t count, int cells_each, Body body) 
   });
 }
 
+/// A vector's worth of rows is read across, which a CPU cannot foresee if several share a page.
+template <class T>
+EPICYCLE_INLINE void prefetch_short_rows(const Complex<T>* rows, int length) {
+  constexpr int kShort = 1024 / sizeof(Complex<T>);
+  constexpr int kPerLine = 64 / sizeof(Complex<T>);
+  for (int i = 0; length <= kShort && i < kLanes<T> * length; i += kPerLine)
+    __builtin_prefetch(rows + i);
+}
+
 template <class T>
 void complex_lines(const fft::Batch<T>& batch, Lines<T> in, Lines<T> out, Cell<T>* cells) {
   const auto& plan = Tables<T>::of(batch.size).plan;
@@ -172,6 +181,10 @@ void exported_run(Call& call, const fft::Batch<T>& batch) {
                                      : lines_to_real<T>;
   for_each_vector<T>(
       call, batch.count, std::max(in_each, out_each), [&](std::int64_t first, Cell<T>* cells) {
+        if (first + 2 * kLanes<T> <= batch.count) {
+          prefetch_short_rows(batch.in + (first + kLanes<T>)*in_each, in_each);
+          prefetch_short_rows(batch.out + (first + kLanes<T>)*out_each, out_each);
+        }
         transform(batch, lines_at(batch.in + first * in_each, in_each, batch.count - first, true),
                   lines_at(batch.out + first * out_each, out_each, batch.count - first, true),
                   cells);
