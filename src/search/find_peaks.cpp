@@ -36,7 +36,8 @@ class ChunkSearch {
         chunk_(chunk),
         peaks_(setup.options().peaks),
         pools_(chunk.rows.size()),
-        moments_(chunk.tasks.size()) {}
+        moments_(chunk.tasks.size()),
+        probing_(chunk.tasks.size()) {}
 
   void run(Worker& worker) {
     // From here on a task's index is that of the chunk's task which it descends from.
@@ -55,6 +56,10 @@ class ChunkSearch {
       peaks.resize(taken * peaks_);
       worker.search(tasks, outcomes, peaks);
       for (std::ptrdiff_t i = 0; i < taken; ++i) {
+        if (probing_[tasks[i].index]) {
+          pending.push_back(from_probe(tasks[i], outcomes[i]));
+          continue;
+        }
         if (!tasks[i].screening.settled) moments_[tasks[i].index] = outcomes[i].moments;
         if (outcomes[i].usable(tasks[i].screening)) {
           collect(tasks[i], std::span(peaks).subspan(i * peaks_, peaks_));
@@ -103,7 +108,7 @@ class ChunkSearch {
 
   /// How far a list overflows depends on the timing of threads, until its floor is settled. So the
   /// first step is always to scan again from the final floor, and only then is the count acted on.
-  void rescan(Task task, const Outcome& outcome, std::vector<Task>& pending) const {
+  void rescan(Task task, const Outcome& outcome, std::vector<Task>& pending) {
     Screening& screening = task.screening;
     task.work = 0;
     if (outcome.listed > screening.room && !screening.settled) {
@@ -115,6 +120,8 @@ class ChunkSearch {
       screening.bars = {};
       setup_.plan(task, Precision::float64);
       pending.push_back(task);
+    } else if (outcome.listed > screening.worth) {
+      pending.push_back(probe(task));
     } else {
       const std::int64_t length =
           ceil_div(task.count, ceil_div(2LL * outcome.listed, screening.room));
@@ -125,6 +132,27 @@ class ChunkSearch {
         setup_.plan(piece, task.scan.precision);
       }
     }
+  }
+
+  /// Under one strong peak, the rest can be too low for float32 to set a floor by. This scan finds
+  /// one in float64, and has no room for anything to be confirmed.
+  Task probe(Task task) {
+    probing_[task.index] = true;
+    task.screening.settled = false;
+    setup_.plan(task, Precision::float64);
+    task.screening.room = 1;
+    return task;
+  }
+
+  /// The other bars stay as they were, so that the first peak is the same for any number of peaks.
+  Task from_probe(Task task, const Outcome& outcome) {
+    probing_[task.index] = false;
+    Screening& screening = task.screening;
+    screening.settled = true;
+    screening.bars.floor =
+        std::clamp(outcome.bars.floor, screening.bars.floor, screening.bars.contender);
+    setup_.plan(task, Precision::float64);
+    return task;
   }
 
   void write_peaks(const Task& task, std::vector<FoundPeak>& pool, const Yardstick& yardstick,
@@ -152,6 +180,7 @@ class ChunkSearch {
   int peaks_;
   std::vector<std::vector<FoundPeak>> pools_;  // By row.
   std::vector<Moments<double>> moments_;       // By the chunk's task.
+  std::vector<bool> probing_;                  // The same.
 };
 
 /// Adds the amplitude, phase and period error of each peak of a harmonic method.

@@ -257,6 +257,10 @@ void plan_screening(Task& task, const Machine& machine) {
     const double even =
         task.count * (task.statistic.folds() ? 1.0 / FineGrid::kSize : 4.0 / curve.size);
     screening.worth = static_cast<std::uint32_t>(even) + 256;
+    // Lesser peaks may be in doubt too, and it is by overflowing that they say so.
+    constexpr std::uint32_t kRoomOverWorth = 4;
+    if (screening.worth < screening.room / kRoomOverWorth)
+      screening.room = kRoomOverWorth * screening.worth;
   }
 }
 

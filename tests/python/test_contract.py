@@ -244,3 +244,16 @@ def test_a_hundred_peaks_and_fewer_than_asked_for(device):
     assert np.isfinite(many.frequency).all()
     few = check_contract(t, y, dy, ep.Grid(0.5, 1 / 900, 12), device, peaks=100)
     assert 1 <= np.isfinite(few.frequency).sum() <= 4
+
+
+def test_faint_peaks_under_a_strong_one_are_those_of_float64(device):
+    """They lie below float32's rounding, and are too many to confirm."""
+    t = np.arange(0, 27, 1 / 72)
+    y = np.sin(2 * t) + 1e-3 * np.random.default_rng(0).standard_normal(t.size)
+    curves, grid = ep.Curves(t, y), ep.Grid(0.04, 1 / 135, 4800)
+    found = ep.search(curves, "ls", grid, 60, device=device)
+    direct = ep.search(curves, "ls", grid, 60, device=device, engine="direct")
+    np.testing.assert_allclose(found.frequency, direct.frequency, rtol=1e-9)
+    alone = ep.search(curves, "ls", grid, 1, device=device)
+    assert found.frequency[0, 0] == alone.frequency[0, 0]
+    assert found.significance[0, 0] == alone.significance[0, 0]
