@@ -7,6 +7,7 @@ from epicycle import simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import lfilter
 
 RULE = ep.AutoGrid(min_period=0.05)
 
@@ -193,3 +194,47 @@ def test_a_transit_among_many_points(device):
     flux = 1 - 3e-4 * (t % 4.7 < 0.1) + 1e-3 * rng.standard_normal(len(t))
     found = ep.search(ep.Curves(t, flux), grid=RULE, device=device)
     assert found.period[0, 0] == pytest.approx(4.7, rel=2e-3)
+
+
+@pytest.mark.parametrize("cadence", ["steady", "random"])
+def test_a_plain_sinusoid_has_no_rival(device, cadence):
+    """Not its own alias as a second harmonic, nor the double of one of its side lobes."""
+    rng = np.random.default_rng(0)
+    t = np.arange(400.0) if cadence == "steady" else np.sort(rng.uniform(0, 400, 400))
+    periods = rng.uniform(3, 9, 30)
+    values = np.sin(2 * np.pi * t / periods[:, None]) + 0.3 * rng.standard_normal((30, 400))
+    found = ep.search(ep.Curves(t, values), grid=ep.AutoGrid(min_period=2), device=device)
+    assert_allclose(found.period[:, 0], periods, rtol=2e-3)
+    assert found.confidence[:, 0].min() > 0.8
+
+
+def test_a_star_that_only_wanders_is_seldom_significant(device):
+    t, rng = np.arange(0, 27, 1 / 48), np.random.default_rng(0)
+    values = lfilter([1], [1, -0.97], rng.standard_normal((30, t.size)))
+    found = ep.search(ep.Curves(t, values), grid=ep.AutoGrid(min_period=0.1), device=device)
+    assert found.significant[:, 0].sum() <= 1
+
+
+def test_transits_stand_out_of_a_spotted_star(device):
+    t, rng = np.arange(0, 27, 1 / 144), np.random.default_rng(0)
+    spots = np.sin(2 * np.pi * t / 6.7) * np.interp(t, np.arange(0, 28, 3), rng.normal(0, 0.01, 10))
+    flux = 1 + spots - 0.01 * (t % 4.1 > 3.98) + 1e-3 * rng.standard_normal(t.size)
+    found = ep.search(ep.Curves(t, flux), grid=RULE, device=device)
+    assert found.period[0, 0] == pytest.approx(4.1, rel=2e-3)
+    assert "daily alias" not in found.relation[0]
+
+
+@pytest.mark.parametrize(
+    ("periods", "shape"),
+    [
+        ((0.08, 0.3), lambda p: 0.1 * wave(p) + 1.5 * np.clip(6 * dip(p, 0, 0.03), 0, 1)),
+        ((0.5, 5), lambda p: -0.3 * dip(p, 0.5, 0.04)),
+    ],
+    ids=["a white dwarf's eclipse", "outbursts"],
+)
+def test_sharp_changes_far_above_the_noise(device, periods, shape):
+    rng = np.random.default_rng(0)
+    t, periods = np.sort(rng.uniform(0, 30, 1000)), np.geomspace(*periods, 20)
+    values = 15 + shape(t / periods[:, None] % 1) + 0.02 * rng.standard_normal((20, t.size))
+    found = ep.search(ep.Curves(t, values, magnitudes=True), grid=RULE, device=device)
+    assert_allclose(found.period[:, 0], periods, rtol=5e-3)

@@ -92,6 +92,22 @@ void Contest::try_eclipses(double frequency) {
   enter(std::move(model));
 }
 
+/// The same eclipse, `times` as often. A sharp one is hard to fit from a box, and may have been
+/// found only at a multiple of its period.
+void Contest::try_more_often(const Model& model, int times) {
+  Model quicker{.frequency = times * model.frequency,
+                .trend = model.trend,
+                .eclipses = 1,
+                .half_width = times * model.half_width,
+                .bands = model.bands};
+  quicker.eclipse[0] = model.eclipse[0];
+  quicker.eclipse[0].phase = wrapped(times * model.eclipse[0].phase);
+  if (times <= model.harmonics) quicker.harmonic[quicker.harmonics++] = model.harmonic[times - 1];
+  if (!range_.allows(quicker.frequency) || !has_narrow_eclipse(quicker)) return;
+  fit(quicker, 0);
+  enter(std::move(quicker));
+}
+
 /// It starts at the best window of the residuals that is clear of the first.
 void Contest::add_second_eclipse(Model model) {
   constexpr double kMostPull = 5;
@@ -136,6 +152,7 @@ void Contest::try_relatives(const Model& model) {
   for (const double factor : {1 / 3.0, 3.0}) consider(factor * f);
   if (model.eclipses > 0) {
     for (const double factor : {1 / 4.0, 1 / 5.0, 2 / 3.0, 3 / 2.0}) consider(factor * f);
+    for (const int times : {2, 3, 5, 7}) try_more_often(model, times);
   }
   for (const double window : {kSiderealDay, kSolarDay, kYear}) {
     consider(f + window);
@@ -159,11 +176,15 @@ void Contest::allow_for_redundancy() {
   const Nights nights(sample_);
   std::vector<double> shares = nights.shares(nights.agreement(pulls));
   wander_ = nights.wander(pulls, shares);
-  // Only a slow period, or its daily alias, can be made by wandering.
+  // Wandering can make only a slow period or its daily alias, and no eclipse that is much briefer
+  // than its memory.
+  constexpr double kBrief = 1.0 / 8;
   const double frequency = models_.empty() ? 0 : models_[0].frequency;
   const double slowest = std::abs(std::remainder(frequency, kSiderealDay));
   const double memory = wander_ * sample_.baseline / nights.groups();
-  if (slowest * memory < 1 && (models_.empty() || !has_narrow_eclipse(models_[0]))) {
+  const bool brief = !models_.empty() && has_narrow_eclipse(models_[0]) &&
+                     models_[0].half_width < kBrief * memory * frequency;
+  if (slowest * memory < 1 && !brief) {
     for (double& share : shares) share /= wander_;
   }
   if (shares == sample_.share) return;

@@ -34,6 +34,7 @@ class Contest {
   [[nodiscard]] bool is_new(double frequency, std::vector<double>& tried, double width) const;
   void try_harmonics(double frequency);
   void try_eclipses(double frequency);
+  void try_more_often(const Model& model, int times);
   void add_second_eclipse(Model model);
   void try_relatives(const Model& model);
   [[nodiscard]] std::vector<double> pulls_of(const Model& model, double most) const;

@@ -131,6 +131,7 @@ double doubling_odds(const Star& star, const Model& model, const Profile& profil
   const double skew = oriented ? profile.skew : std::abs(profile.skew);
   if (profile.opposite > kSecondary || (model.eclipses == 2 && has_narrow_eclipse(model)))
     return -kSure;
+  if (star.scale != Scale::unknown && skew < -kEclipseSkew) return -kSure;  // An outburst.
   if (std::abs(profile.skew) > kEclipseSkew && model.eclipses > 0 &&
       (skew > 0 || has_narrow_eclipse(model))) {
     const double depth = magnitudes_in(star, profile.amplitude);

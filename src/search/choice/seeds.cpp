@@ -11,15 +11,17 @@ constexpr int kEclipseSeeds = 8;
 /// In units of the scatter. No eclipse counts for more, so neither does an outlier.
 constexpr double kDeepest = 6;
 
-/// Whether nothing says that eclipses must make values larger.
+/// Whether nothing says that eclipses must make values larger, or the star plainly has outbursts.
 bool may_go_either_way(const Star& star, const Sample& sample) {
   constexpr double kFar = 3;
   double excess = 0;
+  double variance = 0;
   sample.each_point([&](std::size_t band, int place) {
-    if (std::abs(sample.value[place]) > kFar * sample.bands[band].scatter)
-      excess += std::copysign(sample.share[place] * sample.share[place], sample.value[place]);
+    if (std::abs(sample.value[place]) <= kFar * sample.bands[band].scatter) return;
+    excess += std::copysign(sample.share[place] * sample.share[place], sample.value[place]);
+    variance += std::pow(sample.share[place], 4);
   });
-  return star.scale == Scale::unknown && excess < 2;
+  return (star.scale == Scale::unknown && excess < 2) || excess < -kFar * std::sqrt(variance);
 }
 
 BoxRule eclipse_rule(const Star& star, const Sample& sample) {

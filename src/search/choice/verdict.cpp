@@ -46,7 +46,16 @@ double window_at(const Sample& sample, double frequency) {
   return (sum.re * sum.re + sum.im * sum.im) / (total * total);
 }
 
-Relation relation_between(double best, double other, double baseline) {
+/// Whether the times can hardly tell two frequencies apart, as at a steady cadence.
+bool are_aliases(const Sample& sample, double one, double other) {
+  constexpr double kAlike = 0.7;
+  return std::max(window_at(sample, one - other), window_at(sample, one + other)) > kAlike;
+}
+
+Relation relation_between(double best, double other, const Sample& sample) {
+  // A satellite's times have no trace of the day.
+  constexpr double kLeastWindow = 0.02;
+  const double baseline = sample.baseline;
   const auto near = [&](double a, double b) { return std::abs(a - b) * baseline < 1; };
   if (near(other, 2 * best)) return Relation::half;
   if (near(2 * other, best)) return Relation::twice;
@@ -57,7 +66,9 @@ Relation relation_between(double best, double other, double baseline) {
     for (const double own : {best, 2 * best}) {
       for (const double its : {other, 2 * other}) {
         for (const double shift : {step, 2 * step}) {
-          if (shift * baseline > 2 && (near(std::abs(own - its), shift) || near(own + its, shift)))
+          if (shift * baseline > 2 &&
+              (near(std::abs(own - its), shift) || near(own + its, shift)) &&
+              window_at(sample, step) > kLeastWindow)
             return relation;
         }
       }
@@ -106,7 +117,10 @@ std::vector<Claim> claims_in(const Star& star, const Contest& contest, const Ran
   std::vector<Claim> claims;
   for (std::size_t k = 0; k < models.size(); ++k) {
     const Model& model = models[k];
-    if (has_two_humps(&model) && contest.at(2 * model.frequency) != nullptr) continue;
+    if (has_two_humps(&model) && (contest.at(2 * model.frequency) != nullptr ||
+                                  (2 * model.frequency > range.high && k > 0 &&
+                                   are_aliases(sample, 2 * model.frequency, models[0].frequency))))
+      continue;
     const double odds = model.evidence - against - kWindowCost * window_at(sample, model.frequency);
     const double amplitude = profiles[k].amplitude / 2;
     if (!range.allows(model.frequency / 2)) {
@@ -116,7 +130,9 @@ std::vector<Claim> claims_in(const Star& star, const Contest& contest, const Ran
     Claim twice{model, 2, amplitude, odds, 0};
     if (lead - odds < kWithinReach * doubt_at(lead)) twice.model = contest.alternating(model);
     const Model* longer = contest.at(model.frequency / 2);
-    if (has_two_humps(longer) && longer->evidence > twice.model.evidence)
+    // At half the frequency, a peak's side lobe lies as near as the peak whose double this is.
+    if (has_two_humps(longer) && contest.at(2 * longer->frequency) == &model &&
+        longer->evidence > twice.model.evidence)
       twice = {*longer, 1, profiles[longer - models.data()].amplitude / 2, odds, 0};
 
     // Half of all binaries have cycles that differ too little to see.
@@ -163,9 +179,9 @@ Verdict::Verdict(const Star& star, const Contest& contest, const Range& range) {
     const double odds = best_odds + (claim.standing - best.standing) * doubt;
     rivals.push_back({claim.frequency(), claim.model.frequency_error / claim.cycles,
                       claim.amplitude, odds, std::exp(claim.standing),
-                      rivals.empty() ? Relation::best
-                                     : relation_between(rivals[0].frequency, claim.frequency(),
-                                                        sample.baseline)});
+                      rivals.empty()
+                          ? Relation::best
+                          : relation_between(rivals[0].frequency, claim.frequency(), sample)});
   }
   for (Rival& rival : rivals)
     rival.confidence *=
