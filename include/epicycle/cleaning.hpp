@@ -11,8 +11,8 @@
 namespace epicycle {
 
 /// The indices of the points that no star could have made, in rising order: failed photometry and
-/// placeholders, judged within each band of each curve. Eclipses, transits and flares are not among
-/// them, however many standard deviations they span.
+/// placeholders, judged within each band of each curve; and times a century from all the rest.
+/// Eclipses, transits and flares are not among them, however many standard deviations they span.
 std::vector<std::int64_t> gross_outliers(const Curves& curves);
 
 /// Errors for the points that a search would otherwise drop only because a whole band has none: 1

@@ -31,6 +31,11 @@ Grid grid_by_rule(const AutoGrid& rule, const Sampling& sampling) {
   require(steps < kMostTrials, "the automatic grid for a baseline of ", sampling.baseline,
           " and periods from ", 1 / high, " has ", steps,
           " trials; the limit is 2^40. Are the times in days? Raise min_period, or give a grid");
+  // Half an hour is a limit only for times in days, and no baseline in days is this long.
+  constexpr double kLongestInDays = 5e6;
+  require(rule.min_period || high != kSurveyTopFrequency || sampling.baseline < kLongestInDays,
+          "the automatic grid takes times in days, but the baseline is ", sampling.baseline,
+          ". Convert them, name their unit as in 'time (s)', or give min_period or a grid");
   const double step = steps > 0 ? (high - low) / steps : 1 / (oversampling * sampling.baseline);
   return {low, step, static_cast<std::int64_t>(steps) + 1};
 }

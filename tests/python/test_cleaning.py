@@ -128,3 +128,45 @@ def test_a_corrected_column_is_preferred_and_a_star_without_coordinates_is_left(
 def test_times_with_no_known_zero_cannot_be_corrected():
     with pytest.raises(ep.ReadError, match="without their zero point"):
         ep.Curves.from_table({"jd": MJD - 50000, "mag": MJD * 0}, ra=10, dec=10)
+
+
+@pytest.mark.parametrize("stray", [0, -99, 58000.5, 24580000])
+def test_a_stray_time_goes(stray):
+    curves = ep.Curves({"jd": np.where(ONE, stray, 2458000 + T), "mag": 15 + NOISE})
+    assert_array_equal(curves.time, 2458000 + T[~ONE])
+
+
+@pytest.mark.parametrize(
+    "times", [np.r_[-9000, T / 30], 86400 * T, np.r_[T, 1e5 + T], np.geomspace(1, 1e9, 50)]
+)
+def test_far_times_that_are_real_stay(times):
+    assert_array_equal(ep.Curves({"time": times, "mag": 15 + np.sin(times)}).time, times)
+
+
+def test_dates_of_two_kinds_are_refused():
+    table = {"jd": T + np.where(T < 10, 58000, 2458000), "mag": 15 + NOISE}
+    with pytest.raises(ep.ReadError, match="mixes full Julian dates"):
+        ep.Curves(table)
+    assert len(ep.Curves(table | {"id": (T < 10) * 1})) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "per_day"),
+    [
+        ("time (s),flux", 86400),
+        ("Time [Hours],flux", 24),
+        ("t,flux\nmin,e/s", 1440),
+        ("time (d),flux", 1),
+    ],
+)
+def test_a_stated_unit_of_time_becomes_days(tmp_path, header, per_day):
+    path = tmp_path / "star.csv"
+    np.savetxt(path, np.c_[T * per_day, NOISE], delimiter=",", header=header, comments="")
+    assert_allclose(ep.read(path).time, T)
+
+
+def test_seconds_are_not_searched_as_days():
+    curves = ep.Curves(np.sort(np.random.default_rng(0).uniform(1.7e9, 1.8e9, 99)), NOISE[:99])
+    with pytest.raises(ValueError, match="takes times in days"):
+        ep.search(curves)
+    assert ep.search(curves, "ls", ep.AutoGrid(min_period=1e4)).status[0] == "ok"

@@ -62,12 +62,18 @@ def _fail(message: str) -> NoReturn:
     sys.exit(1)
 
 
+def _stop(number: int, _frame: object) -> NoReturn:
+    """A batch system's notice is heeded like Ctrl-C: the part in hand is saved. It often comes
+    twice, to the process and to its group, and the second must not cut that short."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
 def main() -> None:
     """Runs the command. Whatever the user can put right ends in one line, not a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A batch system's notice is heeded like Ctrl-C: the part in hand is saved.
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _stop)
     try:
         app(prog_name="epicycle", standalone_mode=False)
     except click.Abort:  # Ctrl-C.

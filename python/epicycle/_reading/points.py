@@ -17,11 +17,12 @@ from epicycle._reading.columns import plain
 from epicycle._reading.errors import ReadError, option
 from epicycle._reading.layout import Layout, Measured
 from epicycle._reading.sheet import LINE, is_list
-from epicycle._reading.times import DATES, TimeSystem, at_barycentre
+from epicycle._reading.times import DATES, TimeSystem, at_barycentre, refuse_mixed_dates, unit_in
 
 Indices = NDArray[np.int64]
 
 MAGNITUDES_PER_LOG = 2.5 / np.log(10)
+_AS_GIVEN = "as given"
 
 
 class Reading(NamedTuple):
@@ -79,10 +80,13 @@ def to_curves(rows: Rows, layout: Layout, file: str | None) -> Reading:
     curves, dropped = _cleaned(curves, flagged, layout)
     ra, dec = (_coordinate(rows, layout, role) for role in ("ra", "dec"))
     time = layout.series[0].time
+    refuse_mixed_dates(curves, time)
     system = layout.system
     if system.place is None and cells.holds_dates(_values_of(rows.table[time])):
         system = DATES
     systems, times = _correct_times(curves, system.given(curves.time), ra, dec, layout)
+    if times == _AS_GIVEN and (unit := _other_than_days(time, layout.notes.units)):
+        times = f"converted from {unit} to days"
     info = {} if file is None else {"file": pa.repeat(file, len(curves))}
     info |= {"ra": ra, "dec": dec, "time_system": systems}
     for name in layout.keep:
@@ -177,12 +181,18 @@ def _in_common_units(
     flat: dict[str, Floats], series: Measured, units: dict[str, Any]
 ) -> tuple[Floats, Floats, Floats | None]:
     time, value, error = flat[series.time], flat[series.value], flat.get(series.error or "")
-    if str(units.get(series.time, "d")) != "d" and (unit := _unit(units[series.time])):
+    if unit := _other_than_days(series.time, units):
         time = days(time * unit, f"column {series.time}")
     own, of_value = units.get(series.error or ""), units.get(series.value)
     if own and of_value and str(own) != str(of_value) and _unit(own) and _unit(of_value):
         error = numbers(error * _unit(own), f"column {series.error}", _unit(of_value))
     return time, value, error
+
+
+def _other_than_days(time: str, units: dict[str, Any]) -> Any:
+    """The unit of that column, or None."""
+    stated = units.get(time) or unit_in(time) or "d"
+    return None if str(stated) == "d" else _unit(stated)
 
 
 def _unit(unit: Any) -> Any:
@@ -214,8 +224,8 @@ def _cleaned(
             bad[...] |= these
 
     if wanted := layout.options.get("bands"):
-        codes = [code for code, name in enumerate(curves.band_names) if str(name) in wanted]
-        drop("in other bands", ~np.isin(curves.band if codes else flagged, codes))  # type: ignore[arg-type]
+        others = np.array([str(name) not in wanted for name in curves.band_names])
+        drop("in other bands", np.ones_like(bad) if curves.band is None else others[curves.band])
     drop("without a measurement", ~(np.isfinite(curves.time) & np.isfinite(curves.value)))
     drop("flagged", flagged)
     curves = curves._without(bad)
@@ -276,7 +286,7 @@ def _correct_times(
             f" as in JD-2450000 with {option('time_system')}"
         )
     if system.place != "" or system.zero is None or not located.any():
-        account = "as given" if system.place is None else str(system)
+        account = _AS_GIVEN if system.place is None else str(system)
         if system.place == "":
             account += ", not corrected to the barycentre" + " for want of coordinates" * (
                 not located.any()

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from epicycle._reading.columns import is_known
 from epicycle._reading.errors import ReadError
 from epicycle._reading.sheet import LINE, Notes, Sheet, distinct
+from epicycle._reading.times import unit_in
 
 _SAMPLE_LINES = 200
 _BLOCK_BYTES = 4 << 20
@@ -33,9 +34,12 @@ class _Dialect(NamedTuple):
     header: bool
     first_line: int
     """Of the data, from 0."""
+    units: dict[str, str]
+    """Those of time, from a line under the header."""
 
     def notes(self, lines: pa.Array) -> Notes:
-        return Notes(self.header, "\t".join(_cells(lines[self.first_line].as_py(), self.delimiter)))
+        first_row = "\t".join(_cells(lines[self.first_line].as_py(), self.delimiter))
+        return Notes(self.header, first_row, units=self.units)
 
 
 def decoded(content: bytes, offset: int = 0) -> str:
@@ -113,7 +117,18 @@ def _dialect_of(lines: pa.Array) -> _Dialect:
     uncommented = [_cells(line, mark) for mark in (delimiter, _SPACES) for line in comments[::-1]]
     names = _header(rows[:start] + uncommented, rows[start - 1] if start else [], width)
     numbered = [str(number) for number in range(1, width + 1)]
-    return _Dialect(delimiter, distinct(names or numbered), names is not None, int(content[start]))
+    labels = distinct(names or numbered)
+    under = rows[start - 1] if start and rows[start - 1] != names else []
+    units = {
+        name: unit for name, cell in zip(labels, under, strict=False) if (unit := unit_in(cell))
+    }
+    return _Dialect(
+        delimiter,
+        labels,
+        names is not None,
+        int(content[start]),
+        units if len(under) == width else {},
+    )
 
 
 def _rows_in(lines: pa.Array, dialect: _Dialect, first_line: int) -> pa.Table:

@@ -10,6 +10,7 @@ import numpy as np
 
 from epicycle import _core
 from epicycle._convert import Floats
+from epicycle._reading.errors import ReadError
 
 if TYPE_CHECKING:
     from epicycle._curves import Curves
@@ -54,6 +55,13 @@ class TimeSystem(NamedTuple):
 
 
 DATES = TimeSystem("", "UTC", MJD_ZERO)
+_UNITS = {
+    "ms": "ms|milliseconds?",
+    "s": "s|secs?|seconds?",
+    "min": "mins?|minutes?",
+    "h": "h|hrs?|hours?",
+    "yr": "yrs?|years?",
+}
 _ZEROS = {"btjd": 2457000.0, "bkjd": 2454833.0}
 
 
@@ -74,6 +82,30 @@ def system_named(name: str) -> TimeSystem:
     offset = re.search(r"24\d{5}(\.\d+)?", text)
     zero = float(offset[0]) if offset else MJD_ZERO if "m" in kind[0] else _ZEROS.get(kind[0])
     return TimeSystem(place, scale[0].upper() if scale else "TDB" if place == "B" else "UTC", zero)
+
+
+def unit_in(text: str) -> str | None:
+    """The unit of time that a column's name has in brackets, or that a cell consists of."""
+    for unit, spellings in _UNITS.items():
+        if re.search(rf"(?i)[(\[]\s*({spellings})\s*[)\]]|^({spellings})$", text):
+            return unit
+    return None
+
+
+def refuse_mixed_dates(curves: Curves, column: str) -> None:
+    """Too many of the other kind to have been dropped as strays."""
+    times = curves.time
+    if times.size == 0 or not times.min() < _SHORT_DATES[1] < _FULL_DATES[0] < times.max():
+        return
+    full = (times > _FULL_DATES[0]) & (times < _FULL_DATES[1])
+    if not np.all(full | (times < _SHORT_DATES[1])):
+        return
+    counts = np.diff(np.searchsorted(np.flatnonzero(full), curves.offsets))
+    if (mixed := (counts > 0) & (counts < curves.lengths)).any():
+        raise ReadError(
+            f"column {column} mixes full Julian dates with shorter ones, such as MJDs, for"
+            f" {curves.ids[mixed.argmax()]}; give them all one zero"
+        )
 
 
 def tdb_lead(times: Floats, scale: str, zero: float) -> Floats | float:

@@ -30,8 +30,9 @@ void for_each_band(const Curves& curves, std::int64_t curve, Visit visit) {
   }
 }
 
+/// One of the values themselves, since the mean of two could be half a placeholder.
 template <class Of>
-double median(Indices points, Of of) {
+double lower_median(Indices points, Of of) {
   std::vector<double> values(points.size());
   std::ranges::transform(points, values.begin(), of);
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
@@ -45,8 +46,9 @@ struct Spread {
 };
 
 inline Spread spread_of(std::span<const double> values, Indices points) {
-  const double level = median(points, [&](std::int64_t i) { return values[i]; });
-  const double mad = median(points, [&](std::int64_t i) { return std::abs(values[i] - level); });
+  const double level = lower_median(points, [&](std::int64_t i) { return values[i]; });
+  const double mad =
+      lower_median(points, [&](std::int64_t i) { return std::abs(values[i] - level); });
   return {level, kSigmasPerMad * mad};
 }
 

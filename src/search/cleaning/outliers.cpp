@@ -1,5 +1,6 @@
 // Distance in standard deviations cannot tell a failure from a signal: a Kepler eclipse spans ten
 // thousand. So a far point goes only if something else gives it away as well.
+#include <iterator>
 #include <limits>
 
 #include "epicycle/cleaning.hpp"
@@ -68,7 +69,7 @@ class Judge {
   Judge(const Curves& curves, Indices band) : curves_(curves) {
     const Spread spread = spread_of(curves.value, band);
     level_ = spread.level;
-    usual_error_ = median(band, [&](std::int64_t i) { return error(i); });
+    usual_error_ = lower_median(band, [&](std::int64_t i) { return error(i); });
     noise_ = std::max(spread.scatter, usual_error_);
   }
 
@@ -133,6 +134,34 @@ void find_in_band(const Curves& curves, Indices band, std::vector<std::int64_t>&
   }
 }
 
+/// A time of 0 among Julian dates, say, which would stretch the baseline a thousandfold.
+void find_stray_times(const Curves& curves, std::int64_t curve, std::vector<std::int64_t>& out) {
+  constexpr double kCentury = 36525;
+  constexpr double kMostShare = 0.1;
+  const std::int64_t begin = curves.offsets[curve];
+  const auto times = curves.time.subspan(begin, curves.offsets[curve + 1] - begin);
+  const auto is_near = [&](double time) { return std::abs(time - times[0]) < kCentury; };
+  if (std::ssize(times) < kFewestPoints || std::ranges::all_of(times, is_near)) return;
+  std::vector<double> sorted;
+  std::ranges::copy_if(times, std::back_inserter(sorted),
+                       [](double t) { return std::isfinite(t); });
+  if (std::ssize(sorted) < kFewestPoints) return;
+  std::ranges::sort(sorted);
+  const auto spare =
+      static_cast<std::ptrdiff_t>(std::ceil(kMostShare * static_cast<double>(sorted.size())));
+  auto first = sorted.begin() + spare;
+  auto last = sorted.end() - 1 - spare;
+  // As with values, a far time is real if others lead up to it.
+  const auto leads_up = [&](double gap) {
+    return gap < std::max(kCentury, kGap * (*last - *first));
+  };
+  while (last + 1 < sorted.end() && leads_up(last[1] - last[0])) ++last;
+  while (first > sorted.begin() && leads_up(first[0] - first[-1])) --first;
+  for (std::int64_t i = 0; i < std::ssize(times); ++i) {
+    if (times[i] < *first || times[i] > *last) out.push_back(begin + i);
+  }
+}
+
 }  // namespace
 
 std::vector<std::int64_t> gross_outliers(const Curves& curves) {
@@ -140,10 +169,12 @@ std::vector<std::int64_t> gross_outliers(const Curves& curves) {
   require(curves.gpu == kHost, "gross_outliers: the curves must be on the host");
   std::vector<std::int64_t> outliers;
   for (std::int64_t curve = 0; curve < curves.size(); ++curve) {
+    find_stray_times(curves, curve, outliers);
     if (plainly_clean(curves, curve)) continue;
     for_each_band(curves, curve, [&](Indices band) { find_in_band(curves, band, outliers); });
   }
   std::ranges::sort(outliers);
+  outliers.erase(std::unique(outliers.begin(), outliers.end()), outliers.end());
   return outliers;
 }
 
