@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from epicycle import _core, _gpu
-from epicycle._convert import integer
+from epicycle._convert import thread_count
 
 Shape = tuple[int, ...]
 
@@ -109,22 +109,20 @@ def empty(shape: Shape, kind: np.dtype[Any], model: Any) -> Any:
         return library.ndarray(shape, kind)
 
 
-def device_among(device: str, *arrays: Any) -> str:
-    """For "auto", the GPU that holds any of the arrays, or else the CPU."""
+def device_among(device: str, *arrays: Any, otherwise: str = "cpu") -> str:
+    """For "auto", the GPU that holds any of the arrays, if one does."""
     if device != "auto":
         return str(device)
-    return next((f"cuda:{gpu}" for gpu in map(_gpu.gpu_of, arrays) if gpu != _gpu.HOST), "cpu")
+    return next((f"cuda:{gpu}" for gpu in map(_gpu.gpu_of, arrays) if gpu != _gpu.HOST), otherwise)
 
 
 def execution(
     device: str, threads: int | None, *arrays: Any, cufft: bool = False
 ) -> _core.Execution:
-    if threads is not None and integer(threads, "threads") < 1:
-        raise ValueError(f"threads must be at least 1, not {threads}")
     device = device_among(device, *arrays)
     if cufft and device != "cpu":
         preload("cufft")
-    return _core.Execution(device, int(threads or 0))
+    return _core.Execution(device, thread_count(threads))
 
 
 @functools.cache

@@ -84,6 +84,17 @@ def integer(value: Any, name: str, bits: int = 32) -> int:
     return whole
 
 
+def count(value: Any, name: str) -> int:
+    if (whole := integer(value, name)) < 1:
+        raise ValueError(f"{name} must be at least 1, not {whole}")
+    return whole
+
+
+def thread_count(threads: int | None) -> int:
+    """For the core, where 0 stands for every core."""
+    return 0 if threads is None else count(threads, "threads")
+
+
 def choice(options: type[_Choice], value: Any, name: str) -> _Choice:
     if not isinstance(value, str) or value not in options.__members__:
         known = ", ".join(map(repr, options.__members__))

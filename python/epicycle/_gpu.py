@@ -58,9 +58,8 @@ def borrowed(array: Any) -> Any:
         library_of(array) == "cupy"
         and sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr == 0
     ):
-        return array.__dlpack__(
-            stream=_ALREADY_IN_ORDER
-        )  # That spares an event, and 10 microseconds.
+        # That spares an event, and 10 microseconds.
+        return array.__dlpack__(stream=_ALREADY_IN_ORDER)
     plain = array.detach() if hasattr(array, "detach") else array
     return plain.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
 

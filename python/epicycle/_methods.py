@@ -286,3 +286,8 @@ def _parsed(key: str, text: str, default: object) -> Any:
     except (KeyError, ValueError):
         expected = "true or false" if isinstance(default, bool) else "a number"
         raise ValueError(f"{key} must be {expected}, not {text!r}") from None
+
+
+def methods_of(given: Any) -> list[Method]:
+    """From one method or name, or a list of them."""
+    return [method_of(each) for each in (given if isinstance(given, (list, tuple)) else [given])]

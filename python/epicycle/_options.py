@@ -4,8 +4,9 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from epicycle import _core, _gpu
-from epicycle._convert import choice, days, integer, numbers, per_day, scalar
+from epicycle import _core
+from epicycle._arrays import device_among
+from epicycle._convert import choice, days, integer, numbers, per_day, scalar, thread_count
 from epicycle._curves import Curves
 
 
@@ -52,7 +53,7 @@ _CONVERTERS: dict[str, Any] = {
     "period_derivatives": _derivatives,
     "thin": lambda thin: scalar(days(thin, "thin"), "thin"),
     "use_errors": bool,
-    "min_points": lambda count: integer(count, "min_points"),
+    "min_points": lambda fewest: integer(fewest, "min_points"),
     "refine": bool,
     "significance": lambda name: choice(_core.Significance, name, "significance"),
     "engine": lambda name: choice(_core.Engine, name, "engine"),
@@ -61,11 +62,7 @@ _CONVERTERS: dict[str, Any] = {
 
 def device_for(options: Options, *arrays: Any) -> str:
     """The device asked for; for "auto", the one that holds any of the arrays."""
-    device = str(options.get("device", "auto"))
-    for gpu in map(_gpu.gpu_of, arrays):
-        if device == "auto" and gpu != _gpu.HOST:
-            return f"cuda:{gpu}"
-    return device
+    return device_among(options.get("device", "auto"), *arrays, otherwise="auto")
 
 
 def to_core(options: Options, device: str) -> _core.Options:
@@ -77,10 +74,7 @@ def to_core(options: Options, device: str) -> _core.Options:
             )
         if name in _CONVERTERS and value is not None:
             setattr(converted, name, _CONVERTERS[name](value))
-    threads = options.get("threads")
-    if threads is not None and integer(threads, "threads") < 1:
-        raise ValueError(f"threads must be at least 1, not {threads}")
-    converted.run_on(device, int(threads or 0))
+    converted.run_on(device, thread_count(options.get("threads")))
     return converted
 
 

@@ -14,12 +14,14 @@ from epicycle import _core, _gpu, _grids, _options
 from epicycle._convert import integer
 from epicycle._curves import Curves, curves_of
 from epicycle._grids import AutoGrid, GridLike
-from epicycle._methods import Method, method_of
+from epicycle._methods import Method, methods_of
 from epicycle._peaks import peaks_from
 from epicycle._progress import Report, reporter
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+PEAKS = 5
 
 
 class Plan:
@@ -32,11 +34,11 @@ class Plan:
         self,
         method: str | Method | Sequence[str | Method] = "auto",
         grid: GridLike = None,
-        peaks: int = 5,
+        peaks: int = PEAKS,
         **options: Unpack[_options.Options],
     ) -> None:
         self._several = isinstance(method, (list, tuple))
-        self.methods = [method_of(each) for each in (method if self._several else [method])]  # type: ignore[union-attr]
+        self.methods = methods_of(method)
         self.grid = (
             grid if grid is None or isinstance(grid, (_grids.Grid, AutoGrid)) else copy.copy(grid)
         )

@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike
 
 from epicycle._curves import Curves
 from epicycle._grids import GridLike
-from epicycle._methods import Method
+from epicycle._methods import Auto, Method, methods_of
 from epicycle._options import Options
 from epicycle._peaks import Peaks
-from epicycle._plan import Plan
+from epicycle._plan import PEAKS, Plan
 from epicycle._progress import Report
 from epicycle._scope import Scope, search_like_scope
 
@@ -53,7 +53,7 @@ def search(
     curves: Curves,
     method: str | Method | Sequence[str | Method] = "auto",
     grid: GridLike = None,
-    peaks: int = 5,
+    peaks: int = PEAKS,
     *,
     preset: str | Scope | None = None,
     progress: bool | Report = False,
@@ -77,7 +77,8 @@ def search(
     """
     if preset is None:
         return Plan(method, grid, peaks, **options).search(curves, progress=progress)
-    if (method, peaks) != ("auto", 5) or grid is not None or options.keys() - {"device", "threads"}:
+    changed = methods_of(method) != [Auto()] or grid is not None or peaks != PEAKS
+    if changed or options.keys() - {"device", "threads"}:
         raise ValueError(
             "a preset fixes the methods, grid, peaks and every option but device and threads"
         )

@@ -70,7 +70,7 @@ std::vector<double> bootstrap_maxima(const Setup& setup, const RawCurve& raw,
       }
       batch.add(time, value, error, band);
     }
-    const Peaks found = find_peaks(setup, batch, {}).front();
+    const Peaks found = find_peaks(setup, batch, setup.options().execution.progress).front();
     if (found.status[0] == Status::too_few_points || found.status[0] == Status::no_trials)
       return {};
     for (const double score : found.score) maxima.push_back(std::isnan(score) ? 0 : score);

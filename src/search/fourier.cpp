@@ -52,23 +52,26 @@ std::vector<FourierFit> fourier_fit(const Curves& curves, std::span<const double
   const Setup setup("fourier_fit", {&method, 1}, Grid{0, 1, 1}, near_to(curves, options),
                     Setup::Purpose::spectrum);
   std::vector<FourierFit> results(curves.size());
-  run_job(setup, curves, Precision::float64, {}, [&](Chunk& chunk, Worker& worker) {
-    std::vector<FitRequest> requests;
-    for (const Row& row : chunk.rows) {
-      const double frequency = frequencies[row.curve];
-      if (row.status != Status::ok || std::isnan(frequency)) {
-        results[row.curve] = no_fit(row.status == Status::ok ? Status::no_peak : row.status);
-      } else {
-        requests.push_back({row.task, frequency, derivatives.empty() ? 0 : derivatives[row.curve]});
-      }
-    }
-    std::vector<Fit> fits(requests.size());
-    worker.describe(requests, fits);
-    for (std::size_t i = 0; i < fits.size(); ++i) {
-      const Row& row = chunk.rows[requests[i].task->index];
-      results[row.curve] = reported(row, fits[i]);
-    }
-  });
+  run_job(setup, curves, Precision::float64, options.execution.progress,
+          [&](Chunk& chunk, Worker& worker) {
+            std::vector<FitRequest> requests;
+            for (const Row& row : chunk.rows) {
+              const double frequency = frequencies[row.curve];
+              if (row.status != Status::ok || std::isnan(frequency)) {
+                results[row.curve] =
+                    no_fit(row.status == Status::ok ? Status::no_peak : row.status);
+              } else {
+                requests.push_back(
+                    {row.task, frequency, derivatives.empty() ? 0 : derivatives[row.curve]});
+              }
+            }
+            std::vector<Fit> fits(requests.size());
+            worker.describe(requests, fits);
+            for (std::size_t i = 0; i < fits.size(); ++i) {
+              const Row& row = chunk.rows[requests[i].task->index];
+              results[row.curve] = reported(row, fits[i]);
+            }
+          });
   return results;
 }
 

@@ -164,10 +164,9 @@ void run_job(const Setup& setup, const Curves& curves, Precision precision,
   setup.require_usable(curves);
   const std::vector<Span> spans = spans_of(setup, curves, precision);
 
-  const Execution& execution = setup.options().execution;
   const Backend& backend = setup.backend();
-  if (curves.gpu != kHost) backend.wait_for(execution.stream);
-  Crew crew(threads_for(setup), progress ? progress : execution.progress, seconds_in(spans));
+  if (curves.gpu != kHost) backend.wait_for(setup.options().execution.stream);
+  Crew crew(threads_for(setup), progress, seconds_in(spans));
   crew.for_each(std::ssize(spans), [&](std::int64_t i) {
     const auto worker = backend.worker(crew);
     Chunk chunk = prepare_chunk(setup, curves, spans[i], precision, *worker);
@@ -179,10 +178,11 @@ void run_job(const Setup& setup, const Curves& curves, Precision precision,
 void visit_rows(const Setup& setup, const Curves& curves,
                 const std::function<void(const Row&)>& visit) {
   std::mutex mutex;
-  run_job(setup, curves, Precision::float32, {}, [&](Chunk& chunk, Worker& /*worker*/) {
-    const std::scoped_lock lock(mutex);
-    for (const Row& row : chunk.rows) visit(row);
-  });
+  run_job(setup, curves, Precision::float32, setup.options().execution.progress,
+          [&](Chunk& chunk, Worker& /*worker*/) {
+            const std::scoped_lock lock(mutex);
+            for (const Row& row : chunk.rows) visit(row);
+          });
 }
 
 }  // namespace epicycle::periods

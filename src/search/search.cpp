@@ -52,7 +52,7 @@ void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t tri
           " values, but has ", size, " in all");
   if (setup.statistics().empty()) {
     return transit_spectra(setup, std::get<BLS>(setup.methods()[0]), curves, row_size, spectrum,
-                           progress ? progress : setup.options().execution.progress);
+                           progress);
   }
   if (spectrum.on_gpu) {
     setup.backend().wait_for(setup.options().execution.stream);
@@ -75,8 +75,7 @@ void fill_periodogram(const Setup& setup, const Curves& curves, std::int64_t tri
 }
 
 /// The statistics go together, and each other method is a step of its own.
-std::vector<Peaks> peaks_of(const Setup& setup, const Curves& curves, const Progress& given) {
-  const Progress& progress = given ? given : setup.options().execution.progress;
+std::vector<Peaks> peaks_of(const Setup& setup, const Curves& curves, const Progress& progress) {
   const bool any_scanned = !setup.statistics().empty();
   const auto steps = static_cast<double>(setup.methods().size() - setup.statistics().size() +
                                          (any_scanned ? 1 : 0));
@@ -151,7 +150,7 @@ std::vector<Peaks> search(const Curves& curves, std::span<const Method> methods,
                           const Frequencies& frequencies, const Options& options) {
   return peaks_of(
       Setup("search", methods, frequencies, near_to(curves, options), Setup::Purpose::peaks),
-      curves, {});
+      curves, options.execution.progress);
 }
 
 Peaks search(const Curves& curves, const Method& method, const Frequencies& frequencies,
@@ -179,7 +178,7 @@ void periodogram(const Curves& curves, const Method& method, const Frequencies& 
   const Frequencies shared = shared_by_all(curves, frequencies);
   const Setup setup("periodogram", {&method, 1}, shared, near_to(curves, options),
                     Setup::Purpose::spectrum);
-  fill_periodogram(setup, curves, trials_in(shared), out, {});
+  fill_periodogram(setup, curves, trials_in(shared), out, options.execution.progress);
 }
 
 std::vector<double> periodogram(const Curves& curves, const Method& method,
@@ -197,6 +196,10 @@ struct Plan::State {
   Frequencies frequencies;
   Options options;
   mutable Once<std::unique_ptr<Setup>> setups[2];  ///< By purpose.
+
+  [[nodiscard]] const Progress& progress_or_own(const Progress& given) const {
+    return given ? given : options.execution.progress;
+  }
 
   [[nodiscard]] const Setup& setup(Setup::Purpose purpose) const {
     return *setups[static_cast<int>(purpose)].get([&] {
@@ -223,7 +226,7 @@ Plan::Plan(std::span<const Method> methods, const Frequencies& frequencies,
 }
 
 std::vector<Peaks> Plan::search(const Curves& curves, const Progress& progress) const {
-  return peaks_of(state_->setup(Setup::Purpose::peaks), curves, progress);
+  return peaks_of(state_->setup(Setup::Purpose::peaks), curves, state_->progress_or_own(progress));
 }
 
 void Plan::periodogram(const Curves& curves, const Output& out, const Progress& progress) const {
@@ -233,7 +236,7 @@ void Plan::periodogram(const Curves& curves, const Output& out, const Progress& 
     Plan(state_->methods, shared, state_->options).periodogram(curves, out, progress);
   } else {
     fill_periodogram(state_->setup(Setup::Purpose::spectrum), curves, trials_in(shared), out,
-                     progress);
+                     state_->progress_or_own(progress));
   }
 }
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from epicycle._convert import integer
+from epicycle._convert import count
 from epicycle._grids import GridLike
 from epicycle._methods import Method
 from epicycle._progress import Report, reporter
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from epicycle._survey.recipe import Recipe
     from epicycle._survey.run import Watcher
+    from epicycle._survey.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,8 @@ def carry_out(
     if not is_folder(how.output) and (how.shard or how.part_size is not None):
         raise ValueError("shards and parts need a folder for the output, as in -o results/")
     for name in ("part_size", "threads"):
-        if (count := getattr(how, name)) is not None and integer(count, name) < 1:
-            raise ValueError(f"{name} must be at least 1, not {count}")
+        if (given := getattr(how, name)) is not None:
+            count(given, name)
     settings = recipe.record() | {"join": join}
     sizes, done = [file.stat().st_size for file in files], {}
 
@@ -164,7 +165,7 @@ def carry_out(
     )
 
 
-def _workers_for(how: Arrangements) -> Any:
+def _workers_for(how: Arrangements) -> Workers:
     if how.scheduler is None:
         from epicycle._survey.workers import LocalWorkers
 

@@ -15,15 +15,14 @@ from epicycle._convert import integer, per_day
 from epicycle._curves import Curves
 from epicycle._fourier import FourierFit, fourier_fit
 from epicycle._grids import AutoGrid, Grid, GridLike
-from epicycle._methods import Method, method_of
+from epicycle._methods import Method, methods_of
 from epicycle._options import Options
 from epicycle._peaks import EXTRAS, Peaks
+from epicycle._plan import PEAKS
 from epicycle._progress import Report
 from epicycle._reading.options import ReadOptions, checked
 from epicycle._scope import Scope, preset_of
 from epicycle._search import search
-
-_PEAKS = 5
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Recipe:
         cls,
         method: str | Method | Sequence[str | Method] = "auto",
         grid: GridLike = None,
-        peaks: int = _PEAKS,
+        peaks: int = PEAKS,
         preset: str | Scope | None = None,
         fourier: int | None = None,
         **options: Any,
@@ -50,9 +49,8 @@ class Recipe:
         """From the arguments of `search` and `read`. Raises now for whatever is wrong with them."""
         given = {name: value for name, value in options.items() if value is not None}
         reading = {name: given.pop(name) for name in ReadOptions.__annotations__ if name in given}
-        methods = method if isinstance(method, (list, tuple)) else [method]
         recipe = cls(
-            tuple(map(method_of, methods)),
+            tuple(methods_of(method)),
             grid,
             integer(peaks, "peaks"),
             None if preset is None else preset_of(preset),
@@ -69,7 +67,7 @@ class Recipe:
         grid = record["grid"]
         kind = Grid if "step" in grid else AutoGrid if "oversampling" in grid else None
         return cls(
-            tuple(map(method_of, record["methods"])),
+            tuple(methods_of(record["methods"])),
             kind(**grid) if kind else None,
             record["peaks"],
             Scope(**record["preset"]) if record["preset"] else None,
@@ -101,9 +99,7 @@ class Recipe:
         self, curves: Curves, execution: Options, report: Report | None = None
     ) -> list[Peaks]:
         arguments = self.options | execution | {"progress": report or False}
-        methods = "auto" if self.methods == (method_of("auto"),) else list(self.methods)
-        found = search(curves, methods, self.grid, self.peaks, preset=self.preset, **arguments)  # type: ignore[call-overload]
-        return found if isinstance(found, list) else [found]
+        return search(curves, self.methods, self.grid, self.peaks, preset=self.preset, **arguments)  # type: ignore[call-overload,no-any-return]
 
     def results(
         self, curves: Curves, execution: Options, report: Report | None = None

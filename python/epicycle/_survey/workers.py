@@ -1,4 +1,4 @@
-"""Where a run's reading and searching happen: this machine's devices. `dask` has the other kind."""
+"""Where a run's reading and searching happen: this machine's devices. `cluster` has the rest."""
 
 from __future__ import annotations
 

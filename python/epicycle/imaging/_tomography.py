@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from epicycle import _arrays, _core, _gpu
 from epicycle._arrays import Shape
-from epicycle._convert import integer, numbers, scalar
+from epicycle._convert import count, integer, numbers, scalar
 from epicycle.imaging._linear import linear_operator
 
 
@@ -23,7 +23,7 @@ def eq2us(
     threads: int | None = None,
 ) -> Any:
     """`F[j] = sum_k f[k] exp(-2 pi i k.x[j])`, for f (n, n, n) and x (points, 3) in cycles."""
-    side = _side(np.shape(f)[0] if n is None and np.ndim(f) else n, "n")
+    side = count(np.shape(f)[0] if n is None and np.ndim(f) else n, "n")
     return _once(_core.usfft_once, f, x, side, (eps,), False, device, threads)
 
 
@@ -31,7 +31,7 @@ def us2eq(
     f: Any, x: Any, n: int, eps: float = 1e-3, *, device: str = "auto", threads: int | None = None
 ) -> Any:
     """`g[k] = sum_j f[j] exp(-2 pi i k.x[j])`. The adjoint of `eq2us` at x is this at -x."""
-    return _once(_core.usfft_once, f, x, _side(n, "n"), (eps,), True, device, threads)
+    return _once(_core.usfft_once, f, x, count(n, "n"), (eps,), True, device, threads)
 
 
 def gather(
@@ -53,7 +53,7 @@ def gather(
         _core.gaussian_gridding,
         data,
         x,
-        _side(n, "n"),
+        count(n, "n"),
         (integer(m, "m"), mu),
         False,
         device,
@@ -76,18 +76,12 @@ def scatter(
         _core.gaussian_gridding,
         data,
         x,
-        _side(n, "n"),
+        count(n, "n"),
         (integer(m, "m"), mu),
         True,
         device,
         threads,
     )
-
-
-def _side(n: Any, name: str) -> int:
-    if integer(n, name) < 1:
-        raise ValueError(f"{name} must be at least 1, not {n}")
-    return int(n)
 
 
 def _frequencies(x: Any) -> Any:
@@ -172,7 +166,7 @@ class USFFT(_Planned):
     def __init__(
         self, n: int, x: Any, eps: float = 1e-3, *, device: str = "auto", threads: int | None = None
     ) -> None:
-        self.n, self.x, self.eps = _side(n, "n"), _frequencies(x), float(eps)
+        self.n, self.x, self.eps = count(n, "n"), _frequencies(x), float(eps)
         self.volume_shape, self.data_shape = (self.n,) * 3, (len(self.x),)
         on_gpu = _gpu.gpu_of(self.x) != _gpu.HOST
         super().__init__(_arrays.device_among(device, self.x) if on_gpu else device, threads)
@@ -205,7 +199,7 @@ class Lamino(_Planned):
         threads: int | None = None,
     ) -> None:
         super().__init__(device, threads)
-        self.n, self.eps = _side(n, "Lamino: n"), float(eps)
+        self.n, self.eps = count(n, "Lamino: n"), float(eps)
         self.tilt = scalar(numbers(tilt, "Lamino: tilt", "rad"), "Lamino: tilt")
         self.theta = np.array(numbers(theta, "Lamino: theta", "rad"), ndmin=1)
         if self.theta.ndim != 1 or not np.isfinite([self.tilt, *self.theta]).all():
