@@ -36,10 +36,12 @@ format:
 
 DEVICES = cpu $(shell nvidia-smi >/dev/null 2>&1 && echo gpu)
 benchmark: .venv/ready
-	$(call install,[benchmark])
+	$(call install,[benchmark],$(WITH_TESTS))
 	set -e; for script in lomb_scargle folding choosing; do $(BIN)/python benchmarks/$$script.py; done
 	set -e; for script in sizes ffts nuffts imaging kernels; do for device in $(DEVICES); do \
 		$(BIN)/python benchmarks/$$script.py $$device; done; done
+	set -e; for device in $(DEVICES); do \
+		$(BIN)/python benchmarks/methods.py $$device $(BUILD)/epicycle_benchmark; done
 	$(BIN)/python benchmarks/survey.py 5000
 	$(BIN)/python benchmarks/engines.py docs/engines.png
 	$(BIN)/python examples/plot_star.py docs/star.png

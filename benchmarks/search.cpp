@@ -1,10 +1,11 @@
-// The headline job through the C++ interface, and a small program to profile.
+// The headline jobs through the C++ interface, and a small program to profile.
 //
-//   epicycle_benchmark DEVICE CURVES FEWEST_POINTS MOST_POINTS [THREADS]
+//   epicycle_benchmark DEVICE CURVES FEWEST_POINTS MOST_POINTS [METHOD]
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <map>
 #include <numbers>
 #include <random>
 #include <string>
@@ -47,24 +48,33 @@ epicycle::CurveBuffer survey(int count, double fewest, double most) {
   return curves;
 }
 
+epicycle::Method method_named(const std::string& name) {
+  using namespace epicycle;
+  const std::map<std::string, Method> methods{
+      {"auto", Auto{}}, {"ls", LombScargle{}},        {"ls:nterms=3", LombScargle{.nterms = 3}},
+      {"aov", AOV{}},   {"ce", ConditionalEntropy{}}, {"bls:bins=50", BLS{.bins = 50}}};
+  if (!methods.contains(name)) throw std::invalid_argument("there is no benchmark of " + name);
+  return methods.at(name);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   if (argc < 5)
-    throw std::invalid_argument("give DEVICE CURVES FEWEST_POINTS MOST_POINTS [THREADS]");
+    throw std::invalid_argument("give DEVICE CURVES FEWEST_POINTS MOST_POINTS [METHOD]");
   const int count = std::stoi(argv[2]);
   const auto curves = survey(count, std::stod(argv[3]), std::stod(argv[4]));
   epicycle::Options options;
   options.execution.device = epicycle::Device::parse(argv[1]);
-  options.execution.threads = argc > 5 ? std::stoi(argv[5]) : 0;
-  std::vector<double> seconds(5);
+  const epicycle::Method method = method_named(argc > 5 ? argv[5] : "ls");
+  std::vector<double> seconds(3);
   for (double& elapsed : seconds) {
     const auto started = std::chrono::steady_clock::now();
-    epicycle::search(curves, epicycle::LombScargle{}, kZtfGrid, options);
+    epicycle::search(curves, method, kZtfGrid, options);
     elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   }
   std::ranges::sort(seconds);
-  std::printf("%.1f curves a second (median of 5)\n", count / seconds[2]);
+  std::printf("%.2f curves a second (median of 3)\n", count / seconds[1]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -23,6 +23,7 @@ FILES = 10
 DISTINCT = 10_000
 RULE = ep.AutoGrid(1 / 288, 1000, 3)
 """The headline grid, as the command's options give it."""
+RULE_OPTIONS = [f"--{name.replace('_', '-')}={value}" for name, value in vars(RULE).items()]
 
 
 def table_of(curves: ep.Curves, first_id: int, layout: str) -> pa.Table:
@@ -36,10 +37,10 @@ def table_of(curves: ep.Curves, first_id: int, layout: str) -> pa.Table:
     return pa.table(stars | lists)
 
 
-def command(*arguments: object) -> tuple[float, float]:
+def command(*arguments: object, method: str = "ls") -> tuple[float, float]:
     """Its seconds, and the most gigabytes that it held."""
     started = time.perf_counter()
-    line = [sys.executable, "-m", "epicycle", "search", "--method=ls", *map(str, arguments)]
+    line = [sys.executable, "-m", "epicycle", "search", f"--method={method}", *map(str, arguments)]
     with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         peak = 0
         while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
@@ -70,8 +71,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         first = Path(folder, "field.parquet")
         pq.write_table(table_of(curves, 0, asked.layout), first)
-        options = ["--min-period", RULE.min_period, "--max-period", RULE.max_period]
-        options += ["--oversampling", RULE.oversampling, "--device", asked.device]
+        options = [*RULE_OPTIONS, "--device", asked.device]
         for copies in sorted({1, asked.copies}):
             inputs = Path(folder, f"inputs-{copies}")
             inputs.mkdir()
