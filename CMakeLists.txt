@@ -63,6 +63,7 @@ add_library(epicycle STATIC
   src/search/choice/choose.cpp
   src/search/choice/contest.cpp
   src/search/choice/doubling.cpp
+  src/search/choice/entrant.cpp
   src/search/choice/redundancy.cpp
   src/search/choice/sample.cpp
   src/search/choice/seeds.cpp

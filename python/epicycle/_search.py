@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
-from epicycle._curves import Curves
+from epicycle._curves import Curves, curves_of
 from epicycle._grids import GridLike
 from epicycle._methods import Auto, Method, methods_of
 from epicycle._options import Options
@@ -75,6 +75,7 @@ def search(
         options: `device`, `threads`, `masks`, `period_derivatives`, `thin`, `significance` and the
             rest of `Options`.
     """
+    curves = curves_of(curves)  # First, so that search(times, values) is told what is wrong.
     if preset is None:
         return Plan(method, grid, peaks, **options).search(curves, progress=progress)
     changed = methods_of(method) != [Auto()] or grid is not None or peaks != PEAKS
@@ -106,6 +107,7 @@ def periodogram(
             for each curve.
         out: An array to write into, on the host or the GPU. Its type stands in for `dtype`.
     """
+    curves = curves_of(curves)
     return Plan(method, grid, **options).periodogram(
         curves, dtype=dtype, out=out, progress=progress
     )

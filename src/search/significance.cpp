@@ -7,6 +7,7 @@
 #include "search/median.hpp"
 
 namespace epicycle::periods {
+
 double Yardstick::measure(double score, double reported) const {
   return spread > 0 ? std::abs((of_reported ? reported : score) - centre) / spread : kNaN;
 }

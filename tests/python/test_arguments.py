@@ -128,3 +128,9 @@ def test_importing_needs_only_numpy():
         "import sys, epicycle; print(*{'pyarrow', 'astropy', 'rich', 'click'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
+@pytest.mark.parametrize("call", [ep.search, ep.periodogram])
+def test_bare_arrays_are_pointed_to_curves(call):
+    with pytest.raises(TypeError, match="Curves needs times and values"):
+        call(np.arange(9.0), np.ones(9))

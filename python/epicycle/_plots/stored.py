@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from epicycle._plots.figures import Star, remark_on
-from epicycle._reading import joining, stars
+from epicycle._reading import joining
 from epicycle._reading.errors import ReadError, blaming
 from epicycle._reading.inputs import MANIFEST
 from epicycle._reading.sources import Source, open_source, read_file
@@ -39,7 +39,6 @@ class Leaders:
     def __init__(self, count: int, ids: Sequence[str] = ()) -> None:
         self._count, self._ids = count, list(ids)
         self.rows: list[dict[str, Any]] = []
-        self.seen = 0
 
     def consider(self, table: pa.Table) -> None:
         if table.num_rows == 0:
@@ -48,7 +47,6 @@ class Leaders:
         if self._ids:
             wanted = pc.and_(wanted, pc.is_in(table["id"].cast(pa.string()), pa.array(self._ids)))
         firsts = np.flatnonzero(wanted.to_numpy())
-        self.seen += firsts.size
         significance = np.nan_to_num(table["significance"].to_numpy()[firsts], nan=-np.inf)
         best = firsts[np.argsort(-significance, kind="stable")[: self._count]]
         ends = np.append(np.flatnonzero(table["rank"].to_numpy() == 1), table.num_rows)
@@ -96,8 +94,7 @@ def _source_of(file: str, origin: Origin) -> Source:
     directory = origin.directory if (origin.directory / paths[0]).exists() else Path()
     if not origin.join:
         return open_source(paths[0], reading, directory)
-    sources = [read_file(path, reading, directory) for path in paths]
-    return joining.joined(sources, stars.stars_in(list(map(stars.roster_of, sources))))
+    return joining.joined([read_file(path, reading, directory) for path in paths])
 
 
 def are_results(path: Path) -> bool:

@@ -39,13 +39,13 @@ def read(paths: Paths, *, join: bool = False, **options: Unpack[ReadOptions]) ->
         ReadError: A file cannot be read, or is ambiguous. The message names the cause.
     """
     from epicycle._curves import Curves
-    from epicycle._reading import joining, stars
+    from epicycle._reading import joining
     from epicycle._reading.inputs import files_in
     from epicycle._reading.sources import read_file
 
     sources = [read_file(path, checked(options)) for path in files_in(paths)]
     if join:
-        sources = [joining.joined(sources, stars.stars_in(list(map(stars.roster_of, sources))))]
+        sources = [joining.joined(sources)]
     parts = [source.reading.curves for source in sources]
     return parts[0] if len(parts) == 1 else Curves._concatenated(parts)._with_errors_supplied()
 

@@ -15,6 +15,7 @@ from epicycle._curves import Curves
 from epicycle._reading.errors import ReadError
 from epicycle._reading.points import MAGNITUDES_PER_LOG, Indices, Reading
 from epicycle._reading.sources import Held
+from epicycle._reading.stars import roster_of, stars_in
 from epicycle._reading.times import (
     MJD_ZERO,
     TimeSystem,
@@ -27,8 +28,10 @@ from epicycle._reading.times import (
 FILES_PARTED_BY = " + "
 
 
-def joined(sources: Sequence[Held], star_of_curve: Indices) -> Held:
-    """`star_of_curve` has a number for each curve of each source in turn."""
+def joined(sources: Sequence[Held], star_of_curve: Indices | None = None) -> Held:
+    """`star_of_curve` has a number for each curve of each source in turn, if that is known."""
+    if star_of_curve is None:
+        star_of_curve = stars_in(list(map(roster_of, sources)))
     _, first, star = np.unique(star_of_curve, return_index=True, return_inverse=True)
     parts = [copy.copy(source.reading.curves) for source in sources]
     stars = np.split(star, np.cumsum([len(part) for part in parts])[:-1])
