@@ -6,6 +6,7 @@ FOLDER has one for each collection, with lightcurves.parquet and periods.csv (id
 In the order of their ids as text, the first, third and so on are the development half.
 """
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -52,6 +53,18 @@ def noise_on(curves: ep.Curves, seed: int = 0) -> ep.Curves:
     return ep.Curves.from_offsets(curves.offsets, curves.time, values, curves.error, curves.band)
 
 
+def wandering_on(curves: ep.Curves, seed: int = 0) -> ep.Curves:
+    """The same times and errors, with a random walk of three times the usual error."""
+    rng = np.random.default_rng(seed)
+    values = 17 + curves.error * rng.standard_normal(len(curves.time))
+    for begin, end in itertools.pairwise(curves.offsets):
+        order = begin + np.argsort(curves.time[begin:end])
+        steps = np.diff(curves.time[order], prepend=curves.time[order[0]])
+        walk = np.cumsum(np.sqrt(steps) * rng.standard_normal(len(order)))
+        values[order] += 3 * np.median(curves.error[order]) * walk / walk.std()
+    return ep.Curves.from_offsets(curves.offsets, curves.time, values, curves.error, curves.band)
+
+
 def summary(stars: pd.DataFrame) -> pd.Series:
     shares = {
         "right": stars["right"].mean(),
@@ -70,14 +83,14 @@ def main(data: str, half: str = "held-out", method: str = "auto") -> None:
     table.loc["all the stars"] = summary(stars)
     print(table.round(1).to_string())
     print(stars.groupby(["collection", "type"]).apply(summary).round().to_string())
-    if method == "auto":
-        flags = np.concatenate(
-            [
-                ep.search(noise_on(curves), method, RULE).significant[:, 0]
-                for curves, _ in collections
-            ]
+    for null in (noise_on, wandering_on) if method == "auto" else ():
+        found = [ep.search(null(curves), method, RULE) for curves, _ in collections]
+        significant = np.concatenate([each.significant[:, 0] for each in found])
+        confident = np.concatenate([each.confidence[:, 0] >= HIGH_CONFIDENCE for each in found])
+        print(
+            f"{null.__name__} {significant.size} curves: {significant.sum()} are called"
+            f" significant, and {confident.sum()} get a high confidence"
         )
-        print(f"{flags.sum()} of {flags.size} curves of noise are called significant")
 
 
 if __name__ == "__main__":

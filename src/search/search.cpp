@@ -197,7 +197,7 @@ struct Plan::State {
   Options options;
   mutable Once<std::unique_ptr<Setup>> setups[2];  ///< By purpose.
 
-  [[nodiscard]] const Progress& progress_or_own(const Progress& given) const {
+  [[nodiscard]] Progress progress_or_own(const Progress& given) const {
     return given ? given : options.execution.progress;
   }
 
