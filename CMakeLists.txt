@@ -68,6 +68,7 @@ add_library(epicycle STATIC
   src/search/choice/sample.cpp
   src/search/choice/seeds.cpp
   src/search/choice/verdict.cpp
+  src/search/choice/walk.cpp
   src/search/cleaning/barycentre.cpp
   src/search/cleaning/errors.cpp
   src/search/cleaning/outliers.cpp

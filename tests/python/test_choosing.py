@@ -238,3 +238,14 @@ def test_sharp_changes_far_above_the_noise(device, periods, shape):
     values = 15 + shape(t / periods[:, None] % 1) + 0.02 * rng.standard_normal((20, t.size))
     found = ep.search(ep.Curves(t, values, magnitudes=True), grid=RULE, device=device)
     assert_allclose(found.period[:, 0], periods, rtol=5e-3)
+
+
+def test_a_random_walk_scores_far_under_a_slow_period(device):
+    t, mira, dy = observed("Mira")
+    steps = np.random.default_rng(0).standard_normal((20, t.size))
+    walks = 0.02 * np.cumsum(np.sqrt(np.diff(t, prepend=t[0])) * steps, axis=1) + dy * steps[::-1]
+    found = ep.search(
+        ep.Curves(t, np.vstack([mira + walks[0], walks]), dy), grid=RULE, device=device
+    )
+    assert found.period[0, 0] == pytest.approx(111, rel=0.01)
+    assert found.score[1:, 0].max() < 15 < found.score[0, 0]

@@ -2,6 +2,7 @@
 
 #include "runtime/turns.hpp"
 #include "search/choice/doubling.hpp"
+#include "search/choice/walk.hpp"
 
 namespace epicycle::periods {
 namespace {
@@ -24,6 +25,8 @@ constexpr double kWithinReach = 5;
 /// A star that merely wanders looks periodic for a few cycles: this over their number is the
 /// chance.
 constexpr double kFewCycles = 0.6;
+/// A period with fewer cycles than this, or its daily alias, must stand out of a random walk too.
+constexpr double kCyclesOfAWalk = 20;
 /// Between narrow eclipses, the misfit of their shape can pass for a small difference. So that
 /// counts for no more than this times its share of the variance.
 constexpr double kMostPerOddShare = 400;
@@ -167,7 +170,10 @@ Verdict::Verdict(const Star& star, const Contest& contest, const Range& range) {
 
   // Noise is one more rival.
   const Claim& best = claims[0];
-  const double best_odds = best.odds - (has_narrow_eclipse(best.model) ? kLinedUpOutliers : 0);
+  double best_odds = best.odds - (has_narrow_eclipse(best.model) ? kLinedUpOutliers : 0);
+  if (std::abs(std::remainder(best.model.frequency, kSiderealDay)) * sample.baseline <
+      kCyclesOfAWalk)
+    best_odds = std::min(best_odds, odds_against_a_walk(sample, best.model));
   double total = std::exp(std::min(best.standing + kSignificantOdds - best_odds, 500.0));
   for (const Claim& claim : claims) {
     const auto same = [&](const Rival& rival) {
