@@ -79,6 +79,21 @@ TEST_P(Search, BoxesFindATransit) {
   }
 }
 
+TEST_P(Search, FindsTransitsOfADenseStarThatWanders) {
+  constexpr int kPoints = 4000;
+  std::vector<double> time(kPoints);
+  std::vector<double> flux = uniform(kPoints, 0.999, 1.001, 1);
+  for (int i = 0; i < kPoints; ++i) {
+    time[i] = i / 300.0;
+    flux[i] +=
+        0.004 * std::sin(time[i] * time[i] / 20) - (std::fmod(time[i], 2.3) > 2.2 ? 0.01 : 0);
+  }
+  CurveBuffer curves;
+  curves.add(time, flux);
+  for (const Method& method : {Method{Auto{}}, Method{BLS{.detrend = 0.7}}})
+    EXPECT_NEAR(search(curves, method, AutoGrid{.min_period = 1}, options_).period(0), 2.3, 0.01);
+}
+
 TEST_P(Search, EnginesAndPrecisionsAgree) {
   const CurveBuffer curves = stars({5, 200});
   options_.masks = {{1.0, 2.0}};
