@@ -257,3 +257,11 @@ def test_faint_peaks_under_a_strong_one_are_those_of_float64(device):
     alone = ep.search(curves, "ls", grid, 1, device=device)
     assert found.frequency[0, 0] == alone.frequency[0, 0]
     assert found.significance[0, 0] == alone.significance[0, 0]
+
+
+def test_a_flat_peak_where_the_fit_is_nearly_singular_is_found(target):
+    """At the cadence itself, solving in float32 rounds by more than the sums do."""
+    curves = ep.Curves(np.arange(306) / 1.53, np.arange(306) % 7)
+    for start in 1.4 + np.linspace(0, 2.6e-4, 300):
+        found = ep.search(curves, "window", ep.Grid(start, 2.6e-4, 1000), 1, device=target)
+        assert found.frequency[0, 0] == pytest.approx(1.53, abs=3e-4), start

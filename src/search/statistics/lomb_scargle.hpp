@@ -54,21 +54,25 @@ EPICYCLE_INLINE V dot(const Complex<V>& a, const Complex<V>& b) {
 /// That moves the covariance by up to 2.5 ε. With x the fit's coefficients, the power then moves by
 /// up to ε (2|x| + 2.5|x|²), and 2|x| <= 1/2 + 2|x|² spares a root. Higher orders matter as the
 /// move nears the covariance's smaller eigenvalue, which is at least its determinant over its
-/// trace.
+/// trace. Cramer's rule adds rounding of its own, in proportion to the power and the condition.
 template <class V>
 EPICYCLE_INLINE Estimate<V> lomb_scargle_estimate(const Covariance<V>& covariance,
                                                   const Complex<V>& y, const V& epsilon) {
   using T = Scalar<V>;
   constexpr T kHalf = 0.5;
+  constexpr T kSolving = 2 * std::numeric_limits<T>::epsilon();
   const V determinant = covariance.determinant();
   const V inverse = reciprocal(determinant);
   const V trace = covariance.cc + covariance.ss;
   const Complex<V> x = scaled(covariance.adjugate_times(y), inverse);
-  const V higher_orders = 1 + (10 * epsilon) * (trace * inverse);
-  const V error = (kHalf * epsilon + (T{4.5} * epsilon) * dot(x, x)) * higher_orders;
+  const V power = saturated(dot(x, y));
+  const V condition = trace * inverse;
+  const V higher_orders = 1 + (10 * epsilon) * condition;
+  const V error = (kHalf * epsilon + (T{4.5} * epsilon) * dot(x, x)) * higher_orders +
+                  (kSolving * power) * condition;
   // One comparison, since GCC 12 takes AVX-512 masks apart to combine two.
   const auto sound = smaller(determinant - (5 * epsilon) * trace, trace) > T{0};
-  return {saturated(dot(x, y)), sound ? error : splat<V>(kInfinity)};
+  return {power, sound ? error : splat<V>(kInfinity)};
 }
 
 struct SinusoidSums {
