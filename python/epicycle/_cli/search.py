@@ -12,6 +12,7 @@ from epicycle._cli import options as shared
 from epicycle._cli.account import Account, complain
 from epicycle._cli.options import PATH, option
 from epicycle._cli.table import print_table
+from epicycle._plan import PEAKS
 from epicycle._progress import progress_bar
 from epicycle._reading.inputs import files_in
 from epicycle._scope import PRESETS
@@ -27,7 +28,7 @@ from epicycle._survey import Arrangements, carry_out, is_folder
 )
 @option("--plot", "FILE", "Draw the star, or the most significant, in a .png or .pdf.", PATH)
 @shared.searching_options
-@option("--peaks", "K", "Peaks for each curve, up to 100. Default: 5.", int, default=5)
+@option("--peaks", "K", f"Peaks for each curve, up to 100. Default: {PEAKS}.", int, default=PEAKS)
 @option("--pdot", "DP/DT", "A period derivative to try. Repeatable.", float, multiple=True)
 @option("--thin", "DAYS", "Keep only points at least this far apart.", float)
 @option("--significance", "KIND", "mean (the default) or median.")

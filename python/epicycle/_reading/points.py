@@ -22,7 +22,6 @@ from epicycle._reading.times import DATES, TimeSystem, at_barycentre, refuse_mix
 Indices = NDArray[np.int64]
 
 MAGNITUDES_PER_LOG = 2.5 / np.log(10)
-_AS_GIVEN = "as given"
 
 
 class Reading(NamedTuple):
@@ -85,8 +84,6 @@ def to_curves(rows: Rows, layout: Layout, file: str | None) -> Reading:
     if system.place is None and cells.holds_dates(_values_of(rows.table[time])):
         system = DATES
     systems, times = _correct_times(curves, system.given(curves.time), ra, dec, layout)
-    if times == _AS_GIVEN and (unit := _other_than_days(time, layout.notes.units)):
-        times = f"converted from {unit} to days"
     info = {} if file is None else {"file": pa.repeat(file, len(curves))}
     info |= {"ra": ra, "dec": dec, "time_system": systems}
     for name in layout.keep:
@@ -286,7 +283,10 @@ def _correct_times(
             f" as in JD-2450000 with {option('time_system')}"
         )
     if system.place != "" or system.zero is None or not located.any():
-        account = _AS_GIVEN if system.place is None else str(system)
+        account = str(system)
+        if system.place is None:
+            unit = _other_than_days(layout.series[0].time, layout.notes.units)
+            account = f"converted from {unit} to days" if unit else "as given"
         if system.place == "":
             account += ", not corrected to the barycentre" + " for want of coordinates" * (
                 not located.any()

@@ -118,17 +118,13 @@ def _dialect_of(lines: pa.Array) -> _Dialect:
     names = _header(rows[:start] + uncommented, rows[start - 1] if start else [], width)
     numbered = [str(number) for number in range(1, width + 1)]
     labels = distinct(names or numbered)
-    under = rows[start - 1] if start and rows[start - 1] != names else []
-    units = {
-        name: unit for name, cell in zip(labels, under, strict=False) if (unit := unit_in(cell))
-    }
-    return _Dialect(
-        delimiter,
-        labels,
-        names is not None,
-        int(content[start]),
-        units if len(under) == width else {},
-    )
+    units = _units_in(rows[start - 1], labels) if start and rows[start - 1] != names else {}
+    return _Dialect(delimiter, labels, names is not None, int(content[start]), units)
+
+
+def _units_in(cells: list[str], names: list[str]) -> dict[str, str]:
+    pairs = zip(names, cells, strict=True) if len(cells) == len(names) else ()
+    return {name: unit for name, cell in pairs if (unit := unit_in(cell))}
 
 
 def _rows_in(lines: pa.Array, dialect: _Dialect, first_line: int) -> pa.Table:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from epicycle._convert import count
 from epicycle._grids import GridLike
 from epicycle._methods import Method
+from epicycle._plan import PEAKS
 from epicycle._progress import Report, reporter
 from epicycle._reading.inputs import Paths, files_in
 
@@ -61,7 +62,7 @@ def search_files(
     paths: Paths,
     method: str | Method | Sequence[str | Method] = "auto",
     grid: GridLike = None,
-    peaks: int = 5,
+    peaks: int = PEAKS,
     *,
     output: str | os.PathLike[str] | None = None,
     join: bool = False,

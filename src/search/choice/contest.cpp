@@ -180,11 +180,10 @@ void Contest::allow_for_redundancy() {
   // than its memory.
   constexpr double kBrief = 1.0 / 8;
   const double frequency = models_.empty() ? 0 : models_[0].frequency;
-  const double slowest = std::abs(std::remainder(frequency, kSiderealDay));
   const double memory = wander_ * sample_.baseline / nights.groups();
   const bool brief = !models_.empty() && has_narrow_eclipse(models_[0]) &&
                      models_[0].half_width < kBrief * memory * frequency;
-  if (slowest * memory < 1 && !brief) {
+  if (slowest_alias(frequency) * memory < 1 && !brief) {
     for (double& share : shares) share /= wander_;
   }
   if (shares == sample_.share) return;

@@ -10,6 +10,11 @@ inline constexpr double kSolarDay = 1;  ///< These three are frequencies.
 inline constexpr double kYear = 1 / 365.2422;
 inline constexpr double kSiderealDay = kSolarDay + kYear;
 
+/// The lowest frequency among this one and its daily aliases.
+inline double slowest_alias(double frequency) {
+  return std::abs(std::remainder(frequency, kSiderealDay));
+}
+
 class Contest {
  public:
   Contest(Sample sample, const Range& range, const Seeds& seeds, const EclipseFinder& finder,

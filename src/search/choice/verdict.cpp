@@ -171,8 +171,7 @@ Verdict::Verdict(const Star& star, const Contest& contest, const Range& range) {
   // Noise is one more rival.
   const Claim& best = claims[0];
   double best_odds = best.odds - (has_narrow_eclipse(best.model) ? kLinedUpOutliers : 0);
-  if (std::abs(std::remainder(best.model.frequency, kSiderealDay)) * sample.baseline <
-      kCyclesOfAWalk)
+  if (slowest_alias(best.model.frequency) * sample.baseline < kCyclesOfAWalk)
     best_odds = std::min(best_odds, odds_against_a_walk(sample, best.model));
   double total = std::exp(std::min(best.standing + kSignificantOdds - best_odds, 500.0));
   for (const Claim& claim : claims) {
