@@ -219,3 +219,16 @@ def test_a_dense_curves_scan_is_that_of_single_trials(target, sampling, duration
     method, frequency = ep.BLS(durations), np.r_[1:161] / 64
     short = [ep.periodogram(curves, method, some, device=target) for some in np.split(frequency, 4)]
     assert_array_equal(ep.periodogram(curves, method, frequency, device=target), np.hstack(short))
+
+
+@pytest.mark.parametrize("points", [30, 700])
+@pytest.mark.parametrize("method", [ep.BLS(), ep.BLS([0.02, 0.05], oversample=2)], ids=str)
+def test_a_search_over_every_size_of_bin_finds_the_spectrums_best(device, points, method):
+    curves = ep.Curves(*transiting(points, period=0.31, duration=0.02))
+    frequency = ep.transit_frequencies(curves, method)
+    spectrum = ep.periodogram(curves, method, frequency, device="cpu")[0]
+    for trials in (None, frequency):
+        found = ep.search(curves, method, trials, device=device, refine=False)
+        assert found.score[0, 0] == pytest.approx(spectrum.max(), rel=1e-6)
+        measure = (spectrum.max() - spectrum.mean()) / spectrum.std()
+        assert found.significance[0, 0] == pytest.approx(measure, rel=1e-3)

@@ -66,11 +66,14 @@ __device__ __forceinline__ T best_at(const BoxRule& rule, const BoxPoints<T>& po
   shares.accumulate(bins, 1 / BoxWords<T>::kWhole, 1);
   sums.accumulate(bins, points.product_unit, 0);
   __syncwarp();
+  int widths = rule.width_count;
+  while (widths > 0 && rule.widths[widths - 1] > bins.widest) --widths;
   T best = 0;
   for (int start = lane; start < bins.count; start += kWarp) {
     const T share = shares.at(start);
     const T sum = sums.at(start);
-    for (int k = 0; k < rule.width_count && rule.widths[k] <= bins.widest; ++k) {
+#pragma unroll 4
+    for (int k = 0; k < widths; ++k) {
       const int end = start + rule.widths[k];
       best = larger(best, box_strength(shares.at(end) - share, sums.at(end) - sum, rule.either_way,
                                        rule.likelihood, points.least_share));
@@ -80,42 +83,83 @@ __device__ __forceinline__ T best_at(const BoxRule& rule, const BoxPoints<T>& po
   return team_max(cuda::WarpTeam(), best);
 }
 
+/// Neighbouring runs that take one launch, since most are too short to fill a GPU.
+struct Batch {
+  static constexpr int kMostRuns = 24;
+
+  BoxRun runs[kMostRuns];
+  int size;
+  int trials;
+  int edges;  ///< The most of any trial.
+};
+
 template <class T, bool Shared>
 __global__ __launch_bounds__(kMostWarps* kWarp) void boxes_kernel(
-    const __grid_constant__ BoxRule rule, const BoxPoints<T> points, const BoxRun run, int edges,
-    typename Tally<T>::Word* overflow, T* strengths) {
+    const __grid_constant__ BoxRule rule, const BoxPoints<T> points,
+    const __grid_constant__ Batch batch, int trials_each, typename Tally<T>::Word* overflow,
+    T* strengths) {
   using Word = typename Tally<T>::Word;
-  const int warps = blockDim.x / kWarp;
-  const int warp = blockIdx.x * warps + threadIdx.x / kWarp;
-  Word* cells = Shared ? &dynamic_shared<Word>() + threadIdx.x / kWarp * 2 * edges
-                       : overflow + std::int64_t{warp} * 2 * edges;
-  BoxBins bins(rule, run.axis.frequency(run.first));
-  for (int k = warp; k < run.count; k += gridDim.x * warps) {
-    bins.move_to(rule, run.axis.frequency(run.first + k));
-    const T best = best_at<T>(rule, points, bins, {cells}, {cells + edges});
-    if (threadIdx.x % kWarp == 0) strengths[k] = best;
+  const int warp = (blockIdx.x * blockDim.x + threadIdx.x) / kWarp;
+  Word* cells = Shared ? &dynamic_shared<Word>() + threadIdx.x / kWarp * 2 * batch.edges
+                       : overflow + std::int64_t{warp} * 2 * batch.edges;
+  const BoxRun* run = batch.runs;
+  int earlier = 0;  // The trials of the runs before it.
+  const auto frequency_of = [&](int trial) {
+    while (trial - earlier >= run->count) earlier += run++->count;
+    return run->axis.frequency(run->first + trial - earlier);
+  };
+  const int first = warp * trials_each;
+  if (first >= batch.trials) return;
+  BoxBins bins(rule, frequency_of(first));
+  for (int trial = first; trial < min(first + trials_each, batch.trials); ++trial) {
+    bins.move_to(rule, frequency_of(trial));
+    const T best = best_at<T>(rule, points, bins, {cells}, {cells + batch.edges});
+    if (threadIdx.x % kWarp == 0) strengths[trial] = best;
   }
 }
 
+/// For a warp's two tallies.
 template <class T>
-void launch(Call& call, const BoxRule& rule, const BoxPoints<T>& points, BoxRun run, T* strengths) {
-  using Word = typename Tally<T>::Word;
-  const int edges = most_edges(rule, run);
-  if (run.axis.list != nullptr) {
-    run.axis.list = call.in(View<const double>(run.axis.list + run.first, run.count));
-    run.first = 0;
+std::size_t bytes_for(int edges) {
+  return 2 * sizeof(typename Tally<T>::Word) * edges;
+}
+
+/// The first run, and those after it that need no more memory and are not crowded out by having
+/// as much.
+template <class T>
+Batch batch_from(Call& call, const BoxRule& rule, std::span<const BoxRun> runs) {
+  constexpr std::size_t kHarmlessBytes = 4 << 10;  // An SM has about this for each of its warps.
+  Batch batch{.edges = most_edges(rule, runs.front())};
+  const int fewest_edges = bytes_for<T>(batch.edges) > kHarmlessBytes ? batch.edges * 3 / 4 : 0;
+  for (BoxRun run : runs.first(std::min<std::size_t>(runs.size(), Batch::kMostRuns))) {
+    const int edges = most_edges(rule, run);
+    if (edges > batch.edges || edges < fewest_edges) break;
+    if (run.axis.list != nullptr) {
+      run.axis.list = call.in(View<const double>(run.axis.list + run.first, run.count));
+      run.first = 0;
+    }
+    batch.runs[batch.size++] = run;
+    batch.trials += run.count;
   }
-  const std::size_t bytes = 2 * sizeof(Word) * edges;
+  return batch;
+}
+
+template <class T>
+void launch(Call& call, const BoxRule& rule, const BoxPoints<T>& points, const Batch& batch,
+            T* strengths) {
+  const std::size_t bytes = bytes_for<T>(batch.edges);
   if (bytes <= kMostSharedBytes) {
     const int warps = std::min<int>(kMostWarps, kMostSharedBytes / bytes);
-    const int trials_each = std::clamp(run.count / kEnoughWarps, 1, kMostTrialsEach);
-    boxes_kernel<T, true><<<ceil_div(run.count, warps * trials_each), warps * kWarp, warps * bytes,
-                            stream_of(call)>>>(rule, points, run, edges, nullptr, strengths);
+    const int each = std::clamp(batch.trials / kEnoughWarps, 1, kMostTrialsEach);
+    boxes_kernel<T, true>
+        <<<ceil_div(batch.trials, warps * each), warps * kWarp, warps * bytes, stream_of(call)>>>(
+            rule, points, batch, each, nullptr, strengths);
   } else {
-    const auto blocks = std::clamp<std::int64_t>(kMostOverflowBytes / bytes, 1, run.count);
-    const auto overflow = call.allocate<Word>(blocks * 2 * edges);
-    boxes_kernel<T, false><<<blocks, kWarp, 0, stream_of(call)>>>(rule, points, run, edges,
-                                                                  overflow.get(), strengths);
+    const auto blocks = std::clamp<std::int64_t>(kMostOverflowBytes / bytes, 1, batch.trials);
+    const auto overflow = call.allocate<typename Tally<T>::Word>(blocks * 2 * batch.edges);
+    boxes_kernel<T, false><<<blocks, kWarp, 0, stream_of(call)>>>(
+        rule, points, batch, static_cast<int>(ceil_div(batch.trials, blocks)), overflow.get(),
+        strengths);
   }
 }
 
@@ -132,9 +176,11 @@ void scan_boxes_on_gpu(int gpu, const BoxRule& rule, const BoxPoints<T>& points,
   std::int64_t count = 0;
   for (const BoxRun& run : runs) count += run.count;
   T* next = call.out(View<T>(strengths, count));
-  for (const BoxRun& run : runs) {
-    launch(call, rule, there, run, next);
-    next += run.count;
+  while (!runs.empty()) {
+    const Batch batch = batch_from<T>(call, rule, runs);
+    launch(call, rule, there, batch, next);
+    next += batch.trials;
+    runs = runs.subspan(batch.size);
   }
   // A copy to pageable memory that has to wait holds up other threads' copies.
   cuda::sleep_until_done(stream_of(call));
