@@ -101,3 +101,30 @@ def test_no_search_misses_the_best_trial(device):
         misses = list(pool.map(miss_in, range(CASES), [device] * CASES))
     assert misses.count(None) < CASES / 4
     assert {seed: miss for seed, miss in enumerate(misses) if not (miss or 0) < TOLERANCE} == {}
+
+
+def fault_in_choice(seed, device):
+    """What is wrong with the answer of `auto`, which has no exhaustive scan to be held to."""
+    rng = np.random.default_rng(seed)
+    curves, grid = any_curve(rng), any_grid(rng)
+    if rng.random() < 0.3:  # From well under one cycle in the baseline.
+        grid = ep.Grid(10 ** rng.uniform(-5, -2), 1e-4, int(3000 ** rng.random()))
+    masks = [(0.95, 1.05), (40.1, 40.5)] * (rng.random() < 0.2)
+    found = ep.search(curves, ep.Auto(int(rng.integers(1, 3))), grid, masks=masks, device=device)
+    there = np.isfinite(found.frequency[0])
+    frequency, confidence = found.frequency[0, there], found.confidence[0, there]
+    trials = grid.frequency if isinstance(grid, ep.Grid) else grid
+    faults = {
+        "status": there[0] != (found.status[0] == "ok"),
+        "range": np.any((frequency < trials[0]) | (frequency > trials[-1])),
+        "mask": any(np.any((low <= frequency) & (frequency <= high)) for low, high in masks),
+        "confidence": not np.all((confidence >= 0) & (confidence <= 1)),
+        "score": not np.isfinite(found.score[0, there]).all(),
+    }
+    return [name for name, fault in faults.items() if fault]
+
+
+def test_auto_answers_every_case_within_its_range(device):
+    with ThreadPoolExecutor(ep.system_info().threads) as pool:
+        faults = pool.map(fault_in_choice, range(CASES), [device] * CASES)
+    assert {seed: fault for seed, fault in enumerate(faults) if fault} == {}

@@ -115,15 +115,22 @@ std::vector<Claim> claims_in(const Star& star, const Contest& contest, const Ran
   const auto has_two_humps = [&](const Model* model) {
     return model != nullptr && profiles[model - models.data()].odd_share < kTwoHumps;
   };
+  // Such a model leaves its claim to the one with half its period.
+  const auto is_a_double = [&](const Model& model) {
+    const Model* single = contest.at(2 * model.frequency);
+    return has_two_humps(&model) && single != nullptr && single->frequency > model.frequency;
+  };
+  // This one leaves it to the leader, which must then keep its own, or nobody would claim.
+  const auto doubles_an_alias = [&](const Model& model) {
+    return has_two_humps(&model) && 2 * model.frequency > range.high && &model != models.data() &&
+           !is_a_double(models[0]) && are_aliases(sample, 2 * model.frequency, models[0].frequency);
+  };
   const double lead = models[0].evidence - against;
 
   std::vector<Claim> claims;
   for (std::size_t k = 0; k < models.size(); ++k) {
     const Model& model = models[k];
-    if (has_two_humps(&model) && (contest.at(2 * model.frequency) != nullptr ||
-                                  (2 * model.frequency > range.high && k > 0 &&
-                                   are_aliases(sample, 2 * model.frequency, models[0].frequency))))
-      continue;
+    if (is_a_double(model) || doubles_an_alias(model)) continue;
     const double odds = model.evidence - against - kWindowCost * window_at(sample, model.frequency);
     const double amplitude = profiles[k].amplitude / 2;
     if (!range.allows(model.frequency / 2)) {
