@@ -116,6 +116,7 @@ if(EPICYCLE_WITH_CUDA)
     src/fft/cuda/batch.cu
     src/fft/cuda/convolve.cu
     src/fft/cuda/grid_fft.cu
+    src/nufft/cuda/bounds.cu
     src/nufft/cuda/gridder.cu
     src/nufft/cuda/sort.cu
     src/nufft/cuda/spectrum.cu

@@ -1,10 +1,7 @@
 // A counting sort, with a counter for every key.
 #include "nufft/cuda/sort.cuh"
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 #include <cub/block/block_scan.cuh>
-#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 
 #include <bit>
@@ -12,8 +9,7 @@
 #include "runtime/cuda/each.cuh"
 #include "runtime/require.hpp"
 
-namespace epicycle::nufft {
-namespace gpu {
+namespace epicycle::nufft::gpu {
 namespace {
 
 constexpr int kThreads = 256;
@@ -189,17 +185,6 @@ void place_by_stretches(Call& call, const Sorting<T, D>& job, std::uint16_t* hom
   each_on_gpu(call, count, FollowLinks{links.get(), order});
 }
 
-struct BoundsOfPoint {
-  Coordinates points;
-  __host__ __device__ Bounds operator()(std::int64_t point) const {
-    return Bounds::of(points, point);
-  }
-};
-
-struct Union {
-  __device__ Bounds operator()(const Bounds& a, const Bounds& b) const { return a + b; }
-};
-
 }  // namespace
 
 std::int64_t transforms_per_sort(const Keys& keys) {
@@ -254,20 +239,4 @@ template struct SortedPoints<double, 1>;
 template struct SortedPoints<double, 2>;
 template struct SortedPoints<double, 3>;
 
-}  // namespace gpu
-
-Bounds bounds_on_gpu(Call& call, const Coordinates& points) {
-  const auto each_point = thrust::make_transform_iterator(
-      thrust::counting_iterator<std::int64_t>(0), gpu::BoundsOfPoint{points});
-  const auto found = call.allocate<Bounds>(1);
-  with_cub_storage(call, [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceReduce::Reduce(storage, bytes, each_point, found.get(),
-                                     static_cast<int>(points.count), gpu::Union{}, Bounds{},
-                                     stream_of(call));
-  });
-  Bounds bounds;
-  call.copy(&bounds, found.get(), sizeof bounds, true);
-  return bounds;
-}
-
-}  // namespace epicycle::nufft
+}  // namespace epicycle::nufft::gpu
