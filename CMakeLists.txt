@@ -133,6 +133,7 @@ if(EPICYCLE_WITH_CUDA)
     src/search/cuda/doubts.cu
     src/search/cuda/fold.cu
     src/search/cuda/intake.cu
+    src/search/cuda/large_tiles.cu
     src/search/cuda/peaks.cu
     src/search/cuda/prepare.cu
     src/search/cuda/tiled.cu

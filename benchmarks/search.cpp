@@ -48,13 +48,18 @@ epicycle::CurveBuffer survey(int count, double fewest, double most) {
   return curves;
 }
 
-epicycle::Method method_named(const std::string& name) {
+std::vector<epicycle::Method> methods_named(const std::string& name) {
   using namespace epicycle;
-  const std::map<std::string, Method> methods{
-      {"auto", Auto{}}, {"ls", LombScargle{}},        {"ls:nterms=3", LombScargle{.nterms = 3}},
-      {"aov", AOV{}},   {"ce", ConditionalEntropy{}}, {"bls:bins=50", BLS{.bins = 50}}};
-  if (!methods.contains(name)) throw std::invalid_argument("there is no benchmark of " + name);
-  return methods.at(name);
+  const std::map<std::string, std::vector<Method>> jobs{
+      {"auto", {Auto{}}},
+      {"ls", {LombScargle{}}},
+      {"ls:nterms=3", {LombScargle{.nterms = 3}}},
+      {"aov", {AOV{}}},
+      {"ce", {ConditionalEntropy{}}},
+      {"bls:bins=50", {BLS{.bins = 50}}},
+      {"four", {LombScargle{}, ConditionalEntropy{.bins = 20}, AOV{.bins = 20}, FPW{.bins = 20}}}};
+  if (!jobs.contains(name)) throw std::invalid_argument("there is no benchmark of " + name);
+  return jobs.at(name);
 }
 
 }  // namespace
@@ -66,11 +71,11 @@ int main(int argc, char** argv) try {
   const auto curves = survey(count, std::stod(argv[3]), std::stod(argv[4]));
   epicycle::Options options;
   options.execution.device = epicycle::Device::parse(argv[1]);
-  const epicycle::Method method = method_named(argc > 5 ? argv[5] : "ls");
+  const auto methods = methods_named(argc > 5 ? argv[5] : "ls");
   std::vector<double> seconds(3);
   for (double& elapsed : seconds) {
     const auto started = std::chrono::steady_clock::now();
-    epicycle::search(curves, method, kZtfGrid, options);
+    epicycle::search(curves, methods, kZtfGrid, options);
     elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   }
   std::ranges::sort(seconds);

@@ -1,5 +1,5 @@
-// A team is the threads that share one loop: a single thread on the host, part of a warp on a GPU
-// (cuda/warp_team.cuh). Code written against this interface serves both.
+// A team is the threads that share one loop: a single thread on the host, and on a GPU part of a
+// warp or a whole block (cuda/*_team.cuh). Code written against this interface serves them all.
 #pragma once
 
 #include <cstdint>

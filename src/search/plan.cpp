@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "nufft/tile.hpp"
 #include "search/harmonics/series.hpp"
@@ -17,6 +18,8 @@ constexpr int kLongestBentTask = 1 << 20;
 /// A GPU holds a task's periodogram whole.
 constexpr int kLongestStoredTask = 1 << 22;
 constexpr int kMostParts = 1024;
+/// Float32's error bound allows for the rounding of this many points.
+constexpr int kMostSummands = 1 << 15;
 
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
@@ -38,7 +41,6 @@ double points_per_parameter(const Task& task) {
 
 /// Float32 would leave too many trials in doubt.
 bool needs_float64(const Task& task) {
-  constexpr int kMostSummands = 1 << 15;     // The error bound allows for this much rounding.
   constexpr double kFinestSampling = 32;     // Trials per peak width that float32 can tell apart.
   constexpr double kFewestEffective = 1.01;  // One point has nearly all the weight.
   constexpr double kFewestPerParameter = 3;
@@ -106,6 +108,25 @@ Scan nufft_scan(const Task& task, const Machine& machine, Precision precision, i
           per_block * static_cast<double>(ceil_div(task.count, block))};
 }
 
+std::optional<Scan> large_tile_scan(const Task& task, const Machine& machine) {
+  constexpr int kMostTransforms = 64;  // They are all held at once.
+  const Machine::LargeTiles& costs = machine.large_tiles;
+  const SeriesPlan series(task);
+  if (costs.log_cells == 0 || series.table_size() > kMostTransforms) return std::nullopt;
+  const int trials = nufft::modes_of_tile(1 << costs.log_cells);
+  const double per_tile = costs.per_tile + costs.per_transform * series.table_size() +
+                          costs.per_point * series.sums_per_point() * task.curve.size;
+  return Scan{Engine::nufft,
+              Precision::float64,
+              costs.log_cells,
+              1,
+              costs.part_trials,
+              bend_error(task, trials / 2.0),
+              per_tile * static_cast<double>(ceil_div(task.count, trials)) +
+                  solving_seconds(task, machine) * task.count,
+              true};
+}
+
 bool can_wind(const Task& task, const Machine& machine) {
   return task.screening.peaks > 0 && task.one_sinusoid() && task.statistic.fit_mean &&
          task.curve.band_count == 1 && task.derivative == 0 &&
@@ -157,6 +178,13 @@ Scan sum_scan(const Task& task, const Machine& machine, Engine engine, Precision
       break;
     consider(nufft_scan(task, machine, precision, log_cells));
   }
+  if (const auto large = large_tile_scan(task, machine)) {
+    // The other costs are those of a full device, and with so many points one block takes longer.
+    if (task.curve.size > kMostSummands && engine != Engine::direct &&
+        large->extra_error <= tolerable_bend)
+      best = *large;
+    consider(*large);
+  }
   const bool suits_winding = task.curve.effective_points >= kFewestToWind &&
                              task.axis.step * task.curve.baseline * kFinestToWind >= 1;
   if (precision == Precision::float32 && can_wind(task, machine) &&
@@ -203,17 +231,18 @@ Scan fold_scan(const Task& task, const Machine& machine, Engine engine, Precisio
 }  // namespace
 
 void plan_scan(Task& task, const Machine& machine, Engine engine, Precision precision) {
-  Scan best = (task.statistic.folds() ? fold_scan : sum_scan)(task, machine, engine, precision);
+  Scan& scan = task.scan =
+      (task.statistic.folds() ? fold_scan : sum_scan)(task, machine, engine, precision);
+  if (scan.large_tiles) return;
 
   // So far `part_trials` is what the engine takes at once.
-  const auto blocks = static_cast<double>(ceil_div(task.count, best.part_trials));
-  const int together = best.engine == Engine::winding ? machine.winding.parts_together : 1;
-  const double groups = std::round(best.seconds / machine.part_seconds);
+  const auto blocks = static_cast<double>(ceil_div(task.count, scan.part_trials));
+  const int together = scan.engine == Engine::winding ? machine.winding.parts_together : 1;
+  const double groups = std::round(scan.seconds / machine.part_seconds);
   const double parts =
       together *
       std::clamp<double>(groups, 1, std::floor(kMostParts / static_cast<double>(together)));
-  best.part_trials *= static_cast<int>(std::ceil(blocks / parts));
-  task.scan = best;
+  scan.part_trials *= static_cast<int>(std::ceil(blocks / parts));
 }
 
 int longest_task(const Task& task, const Machine& machine) {

@@ -22,6 +22,15 @@ struct Machine {
     double per_point;  ///< For each point of a transform.
   };
 
+  /// Float64 tiles that the whole device works on together, where ordinary ones cannot grow.
+  struct LargeTiles {
+    int log_cells;  ///< 0 on a device without them.
+    int part_trials;
+    double per_tile;
+    double per_transform;
+    double per_point;  ///< For each point of a transform.
+  };
+
   struct Fold {
     int trials_at_once;
     double per_point;  ///< For each point and trial, in packed words.
@@ -39,6 +48,7 @@ struct Machine {
   Winding winding;
   double per_step;  ///< For each float64 operation on a trial's own histogram or equations.
   Nufft nufft[2];   ///< By Precision.
+  LargeTiles large_tiles;
   int direct_trials_at_once;
   double direct_per_point;  ///< For each point and trial.
   double per_curve;         ///< Preparing and confirming.

@@ -12,7 +12,8 @@ namespace {
 
 int most_members(const Task& task) {
   if (task.statistic.folds()) return task.statistic.uses_up_fold() ? 1 : kMostFoldMembers;
-  return task.scan.engine == Engine::nufft && task.one_sinusoid() ? kMostMembers : 1;
+  const bool tiled = task.scan.engine == Engine::nufft && !task.scan.large_tiles;
+  return tiled && task.one_sinusoid() ? kMostMembers : 1;
 }
 
 /// Tasks that agree in this have the same phases, in the same order.

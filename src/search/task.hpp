@@ -164,6 +164,7 @@ struct Scan {
   int part_trials;     ///< A thread or block takes this many at a time.
   double extra_error;  ///< In the sums, beyond the engine's own.
   double seconds;      ///< The cost model's estimate.
+  bool large_tiles;    ///< See Machine::LargeTiles.
 };
 
 /// The heights that sort a scan's candidates.

@@ -48,10 +48,18 @@ class BlockGrid {
   static constexpr int kCells = 1 << LogCells;
   static constexpr T kGain = FixedPointRow<T, kCells>::kOne;
 
-  /// Zeroes the first `filled` cells and the overhang. Every thread calls; synchronise afterwards.
-  __device__ __forceinline__ void clear(int filled, int threads) {
+  /// Only the first `filled` cells are cleared and read. It is a multiple of this many for each
+  /// thread.
+  static constexpr int kFilledTogether = 2;
+
+  /// Zeroes those cells and the overhang. Every thread calls; synchronise afterwards.
+  template <int Threads>
+  __device__ __forceinline__ void clear(int filled) {
     const int end = filled < kCells ? filled : kCells + Taps;
-    for (int cell = 4 * static_cast<int>(threadIdx.x); cell < end; cell += 4 * threads) {
+#pragma unroll
+    for (int first = 0; first < kCells + Taps; first += 4 * Threads) {
+      const int cell = first + 4 * static_cast<int>(threadIdx.x);
+      if (cell >= end) continue;
       re_.clear_four(cell);
       im_.clear_four(cell);
     }
@@ -71,15 +79,17 @@ class BlockGrid {
     }
   }
 
-  /// Loads the cells in the order that BlockFFT takes. `filled` is as in clear(), and a multiple of
-  /// the number of threads.
+  /// Loads the cells in the order that BlockFFT takes.
   template <int Items>
   __device__ __forceinline__ void load(int filled, Complex<T> (&items)[Items]) const {
     constexpr int kThreads = kCells / Items;
     const auto thread = static_cast<int>(threadIdx.x);
 #pragma unroll
+    for (Complex<T>& item : items) item = {};
+#pragma unroll
     for (int i = 0; i < Items; ++i) {
-      items[i] = i * kThreads < filled ? read(thread + i * kThreads) : Complex<T>{};
+      if (i % kFilledTogether == 0 && i * kThreads >= filled) break;
+      items[i] = read(thread + i * kThreads);
     }
     if (filled >= kCells && thread < Taps) items[0] = items[0] + read(kCells + thread);
   }

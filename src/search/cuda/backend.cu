@@ -15,6 +15,7 @@ Machine machine_with(int most_winding_points) {
           .per_step = 0.1e-12,
           .nufft = {{1, kSingle, kSingle, kSingle, 0.23e-12, 4e-12},
                     {1, kDouble, kDouble, kDouble, 0.6e-12, 20e-12}},
+          .large_tiles = {kLargeTileLogCells, kLargeTilePartTrials, 40e-6, 10e-6, 40e-12},
           .direct_trials_at_once = kDirectTrials,
           .direct_per_point = 2.9e-12,
           .per_curve = 2e-6,

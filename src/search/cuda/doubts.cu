@@ -7,25 +7,27 @@ namespace {
 
 template <class Out, class Scorer>
 __device__ void resolve_part(const DeviceTask& task, int part, const Scorer& score) {
-  const WarpTeam team = score.team();
+  const auto team = score.team();
+  // In a team of several warps, each looks at the same trials.
+  const WarpTeam lanes(min(team.size(), kWarp));
   Out* out = static_cast<Out*>(task.spectrum);
   const int end = task.part_end(part);
-  for (int first = part * task.scan.part_trials + threadIdx.x - team.rank(); first < end;
-       first += kExactThreads) {
-    const int mine = first + team.rank();
-    for (unsigned doubts = team.ballot(mine < end && out[mine] == kInDoubt); doubts != 0;
+  for (int first = part * task.scan.part_trials + threadIdx.x / team.size() * lanes.size();
+       first < end; first += blockDim.x / team.size() * lanes.size()) {
+    const int mine = first + lanes.rank();
+    for (unsigned doubts = lanes.ballot(mine < end && out[mine] == kInDoubt); doubts != 0;
          doubts &= doubts - 1) {
       const int trial = first + __ffs(doubts) - 1;
       const Exact exact = score(task.axis.frequency(task.first + trial));
-      if (trial == mine)
+      if (trial == first + team.rank())
         out[trial] = static_cast<Out>(reported(task.statistic, task.curve, exact.score));
     }
   }
 }
 
-template <class Scorer>
-__global__ __launch_bounds__(kExactThreads) void doubts_kernel(Items items, Goal goal,
-                                                               Housing housing) {
+template <class Team, class Scorer>
+__global__ __launch_bounds__(kExactThreads<Team>) void doubts_kernel(Items items, Goal goal,
+                                                                     Housing housing) {
   for (int item = blockIdx.x; item < items.size(); item += gridDim.x) {
     const DeviceTask* source = items.task(item);
     const int part = items.part(item);
@@ -41,9 +43,11 @@ __global__ __launch_bounds__(kExactThreads) void doubts_kernel(Items items, Goal
 
 void resolve_doubts(const Launch& launch) {
   const Items items = launch.parts();
-  with_scorer(launch, items, [&]<class Scorer>(std::type_identity<Scorer>, const Housing& housing) {
-    doubts_kernel<Scorer><<<housing.blocks, kExactThreads, housing.shared_bytes(), launch.stream>>>(
-        items, launch.goal, housing);
+  with_scorer(launch, [&]<class Team, class Scorer>() {
+    const Housing housing(launch.most(Scorer::bytes_for), items.size(), launch.overflow);
+    doubts_kernel<Team, Scorer>
+        <<<housing.blocks, kExactThreads<Team>, housing.shared_bytes(), launch.stream>>>(
+            items, launch.goal, housing);
   });
 }
 

@@ -1,17 +1,21 @@
 // Float64 scores at single frequencies, with the points shared among a team of threads.
 #pragma once
 
+#include "runtime/cuda/block_team.cuh"
 #include "search/cuda/shared_task.cuh"
 #include "search/harmonics/exact.hpp"
 #include "search/statistics/statistic.hpp"
 
 namespace epicycle::periods::gpu {
 
+using cuda::BlockTeam;
+
 /// See statistics/points.hpp.
+template <class Team>
 struct TeamPoints {
   using Value = double;
 
-  WarpTeam team;
+  Team team;
 
   struct Point {
     int index;
@@ -37,53 +41,66 @@ struct TeamPoints {
   }
 };
 
-/// Kernels that evaluate exactly take one of these two, and have this many threads.
-inline constexpr int kExactThreads = 128;
+/// An SM holds this many threads of a kernel that evaluates exactly.
+inline constexpr int kExactThreadsPerSm = 512;
 
+/// Such a kernel's block, and the teams of full size in it.
+template <class Team>
+inline constexpr int kExactThreads = std::is_same_v<Team, BlockTeam> ? kExactThreadsPerSm : 128;
+template <class Team>
+inline constexpr int kExactTeams =
+    std::is_same_v<Team, BlockTeam> ? 1 : kExactThreads<Team> / kWarp;
+
+template <class Team>
 class SinusoidScorer {
  public:
   static std::size_t bytes_for(const Task& /*task*/) { return 0; }
 
   __device__ SinusoidScorer(const Task& task, const Housing& /*housing*/)
-      : task_(task), team_(team_size(task.curve)) {}
+      : task_(task), team_(team_for(task.curve)) {}
 
-  __device__ const WarpTeam& team() const { return team_; }
+  __device__ const Team& team() const { return team_; }
   __device__ Exact operator()(double frequency) const { return score(team_, task_, frequency); }
 
  private:
   /// Enough threads to keep a long curve quick, and few enough that adding up their sums is not
   /// most of the work for a short one.
-  static __device__ int team_size(const Curve& curve) {
-    constexpr int kPointsEach = 24;
-    int size = 1;
-    while (size < kWarp && size * kPointsEach < curve.size) size *= 2;
-    return size;
+  static __device__ Team team_for(const Curve& curve) {
+    if constexpr (std::is_same_v<Team, BlockTeam>) {
+      return {};
+    } else {
+      constexpr int kPointsEach = 24;
+      int size = 1;
+      while (size < kWarp && size * kPointsEach < curve.size) size *= 2;
+      return Team(size);
+    }
   }
 
-  static __device__ __noinline__ Exact score(WarpTeam team, const Task& task, double frequency) {
-    const TeamPoints points{team};
-    return ExactLombScargle<TeamPoints>(points, task, frequency).power();
+  static __device__ __noinline__ Exact score(Team team, const Task& task, double frequency) {
+    const TeamPoints<Team> points{team};
+    return ExactLombScargle(points, task, frequency).power();
   }
 
   const Task& task_;
-  WarpTeam team_;
+  Team team_;
 };
 
+template <class Team>
 class HarmonicScorer {
  public:
   static std::size_t bytes_for(const Task& task) {
-    return kExactThreads / kWarp * exact_harmonics_bytes(task);
+    return kExactTeams<Team> * exact_harmonics_bytes(task);
   }
 
   __device__ HarmonicScorer(const Task& task, const Housing& housing)
       : task_(task),
-        memory_(housing.memory() + threadIdx.x / kWarp * exact_harmonics_bytes(task)) {}
+        memory_(housing.memory() + threadIdx.x / team().size() * exact_harmonics_bytes(task)) {}
 
-  __device__ WarpTeam team() const { return WarpTeam(); }
+  __device__ Team team() const { return Team(); }
 
   __device__ __noinline__ Exact operator()(double frequency) const {
-    const TeamPoints points{team()};
-    return ExactHarmonics<TeamPoints>(points, task_, frequency, memory_).score();
+    const TeamPoints<Team> points{team()};
+    return ExactHarmonics(points, task_, frequency, memory_).score();
   }
 
  private:
@@ -91,14 +108,15 @@ class HarmonicScorer {
   std::byte* memory_;
 };
 
-/// Calls run(std::type_identity<Scorer>, housing) with the scorer for a launch's tasks.
+/// Calls run.operator()<Team, Scorer>() with those for a launch's tasks.
 template <class Run>
-void with_scorer(const Launch& launch, const Items& items, Run run) {
-  const auto with = [&]<class Scorer>(std::type_identity<Scorer> scorer) {
-    run(scorer, Housing(launch.most(Scorer::bytes_for), items.size(), launch.overflow));
+void with_scorer(const Launch& launch, Run run) {
+  const auto with = [&]<class Team>(std::type_identity<Team>) {
+    launch.front().one_sinusoid() ? run.template operator()<Team, SinusoidScorer<Team>>()
+                                  : run.template operator()<Team, HarmonicScorer<Team>>();
   };
-  launch.front().one_sinusoid() ? with(std::type_identity<SinusoidScorer>{})
-                                : with(std::type_identity<HarmonicScorer>{});
+  takes_a_block(launch.front()) ? with(std::type_identity<BlockTeam>{})
+                                : with(std::type_identity<WarpTeam>{});
 }
 
 }  // namespace epicycle::periods::gpu

@@ -90,6 +90,10 @@ std::size_t tiled_point_bytes(const Task& task);
 void scan_tiled(const Launch& launch);
 void scan_tiled_harmonics(const Launch& launch);
 
+inline constexpr int kLargeTileLogCells = 18;
+inline constexpr int kLargeTilePartTrials = 3 * kScanThreads;
+void scan_large_tiles(const Launch& launch);
+
 inline constexpr int kWindingTrials = 512;
 inline constexpr int kWindingWarps =
     6;  ///< Each scans a part of its own. Two blocks fill an SM's registers.
@@ -103,6 +107,14 @@ std::size_t fold_point_bytes(const Task& task);
 void scan_folded(const Launch& launch);
 
 // Around a scan.
+
+/// Whether a curve is so long that a whole block shares the points of each float64 score. With
+/// fewer, adding up its warps' sums would slow a batch down.
+EPICYCLE_INLINE bool takes_a_block(const Task& task) {
+  constexpr int kMostForAWarp = 1 << 14;
+  return task.curve.size > kMostForAWarp;
+}
+
 void reset_shortlists(const Launch& launch);
 void settle_shortlists(const Launch& launch);
 void confirm_smooth(const Launch& launch);

@@ -29,16 +29,19 @@ __global__ void settle_kernel(const DeviceTask* tasks) {
   }
 }
 
-template <class Scorer>
-__global__ __launch_bounds__(kExactThreads, 4) void confirm_kernel(Items items, Housing housing) {
+template <class Team, class Scorer>
+__global__ __launch_bounds__(kExactThreads<Team>,
+                             kExactThreadsPerSm /
+                                 kExactThreads<Team>) void confirm_kernel(Items items,
+                                                                          Housing housing) {
   for (int item = blockIdx.x; item < items.size(); item += gridDim.x) {
     const DeviceTask& task = shared_task(items.task(item));
     const Outcome outcome = *task.outcome;
     if (!outcome.usable(task.screening)) continue;
     const Scorer score(task, housing);
     const unsigned size = score.team().size();
-    for (unsigned i = (items.part(item) * kExactThreads + threadIdx.x) / size; i < outcome.kept;
-         i += items.each * kExactThreads / size) {
+    for (unsigned i = (items.part(item) * blockDim.x + threadIdx.x) / size; i < outcome.kept;
+         i += items.each * blockDim.x / size) {
       const Peak peak = confirm(task, outcome.bars, task.candidates[i], score);
       if (score.team().rank() == 0) task.pool[i] = peak;
     }
@@ -62,12 +65,15 @@ void settle_shortlists(const Launch& launch) {
 }
 
 void confirm_smooth(const Launch& launch) {
-  // The fewer the tasks, the more blocks each needs to fill the device.
-  constexpr int kBlocksInAll = 4096;
-  const Items items = launch.items(std::clamp(kBlocksInAll / launch.count(), 8, 64));
-  with_scorer(launch, items, [&]<class Scorer>(std::type_identity<Scorer>, const Housing& housing) {
-    confirm_kernel<Scorer>
-        <<<housing.blocks, kExactThreads, housing.shared_bytes(), launch.stream>>>(items, housing);
+  // The fewer the tasks, the more teams each needs to fill the device.
+  constexpr int kTeamsInAll = 1 << 14;
+  const int teams = std::clamp(kTeamsInAll / launch.count(), 32, 256);
+  with_scorer(launch, [&]<class Team, class Scorer>() {
+    const Items items = launch.items(teams / kExactTeams<Team>);
+    const Housing housing(launch.most(Scorer::bytes_for), items.size(), launch.overflow);
+    confirm_kernel<Team, Scorer>
+        <<<housing.blocks, kExactThreads<Team>, housing.shared_bytes(), launch.stream>>>(items,
+                                                                                         housing);
   });
 }
 

@@ -68,9 +68,10 @@ class Tile {
     constexpr Turns kShift = TileFrame::shift(kLogCells, Kernel::kTaps);
     const auto harmonic = static_cast<unsigned>(sum.harmonic);
     const unsigned centre = first + kTrials / 2;
-    const int filled = (frame_.filled(sum.harmonic) + kScanThreads - 1) & -kScanThreads;
+    constexpr int kTogether = Grid::kFilledTogether * kScanThreads;
+    const int filled = (frame_.filled(sum.harmonic) + kTogether - 1) & -kTogether;
     __syncthreads();
-    storage_.grid.clear(filled, kScanThreads);
+    storage_.grid.template clear<kScanThreads>(filled);
     __syncthreads();
     for (int i = threadIdx.x; i < sum.count; i += kScanThreads) {
       const TilePoint<T> point = sum.points[i];

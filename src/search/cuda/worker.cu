@@ -13,14 +13,14 @@ namespace {
 /// Tasks that agree in this go in one launch.
 auto kernel_of(const DeviceTask& task) {
   const bool shares_tiles = task.scan.engine == Engine::nufft && task.scan.members != 1;
-  return std::tuple(task.scan.engine, task.scan.precision, task.one_sinusoid(), shares_tiles,
-                    task.layout);
+  return std::tuple(task.scan.engine, task.scan.precision, task.scan.log_cells, task.one_sinusoid(),
+                    shares_tiles, takes_a_block(task), task.layout);
 }
 
 std::size_t point_bytes(const Task& task) {
   switch (task.scan.engine) {
     case Engine::nufft:
-      return tiled_point_bytes(task);
+      return task.scan.large_tiles ? 0 : tiled_point_bytes(task);
     case Engine::winding:
       return winding_point_bytes(task);
     case Engine::fold:
@@ -51,6 +51,7 @@ void furnish(DeviceTask& task, const Spectrum* spectrum, Arena& scratch, Arena& 
 void scan(const Launch& launch) {
   switch (launch.front().scan.engine) {
     case Engine::nufft:
+      if (launch.front().scan.large_tiles) return scan_large_tiles(launch);
       return launch.front().one_sinusoid() ? scan_tiled(launch) : scan_tiled_harmonics(launch);
     case Engine::winding:
       return scan_winding(launch);
@@ -216,6 +217,11 @@ class GpuWorker final : public Worker {
       begin = end;
     }
     space_->results.download(results.used(), space_->stream);
+    // Spinning would take a core from the threads that read files or fit models meanwhile.
+    constexpr double kWorthSleeping = 2e-3;
+    double seconds = 0;
+    for (const DeviceTask& task : group) seconds += task.scan.seconds;
+    if (seconds > kWorthSleeping) cuda::sleep_until_done(space_->stream);
     space_->stream.finish();
   }
 

@@ -1,10 +1,9 @@
 // The interface of `Points`, through which exact scores sum over a curve on any device:
 //
 //   Value                    a double, or a vector of them
-//   each(begin, end, visit)  calls visit(point) until those points are used up; point.of(array) is
-//   a
-//                            Value from one of the curve's arrays, and point.weight(curve) is 0 in
-//                            lanes or threads that are past the end
+//   each(begin, end, visit)  calls visit(point) until those points are used up. point.of(array) is
+//                            a Value from one of the curve's arrays, and point.weight(curve) is 0
+//                            in lanes or threads that are past the end
 //   total(value)             the sum over lanes or threads, for all of them
 //   alone(step)              runs step() on one thread, and orders its writes before others' reads
 //
