@@ -56,6 +56,24 @@ def independent_bands(t, y, dy, frequency, band, terms=1):
     return sum(drop for drop, _ in fits) / sum(total for _, total in fits)
 
 
+def flexible(t, y, dy, frequency, band, method):
+    """By SVD of the whole design, with the penalties as further rows."""
+    members = band[:, None] == np.unique(band)
+    root = 1 / dy / np.linalg.norm(1 / dy)
+    rest = root * (y - members @ (root**2 * y @ members / (root**2 @ members)))
+    powers = []
+    for waves in _harmonics(t, frequency, max(method.nterms_base, method.nterms_band)):
+        columns = np.c_[np.ones(len(t)), waves] * root[:, None]
+        shared, own = (columns[:, : 2 * n + 1] for n in (method.nterms_base, method.nterms_band))
+        design = np.column_stack([shared, *(own * inside[:, None] for inside in members.T)])
+        penalty = np.full(design.shape[1], method.reg_band or 0.0)
+        penalty[: shared.shape[1]] = method.reg_base or 0
+        design = np.r_[design, np.diag(np.sqrt(penalty * np.sum(design**2)))]
+        basis, size, _ = np.linalg.svd(design, full_matrices=False)
+        powers.append(np.sum((rest @ basis[: len(t)]) ** 2 * (size > 1e-10 * size[0])))
+    return np.array(powers) / (rest @ rest)
+
+
 def multi_harmonic(t, y, dy, frequency, most, band=None):
     scores = [
         _drop_in_chi2(t, y, dy, frequency, band, 0, k, trend=True)[0] - 2 * k * np.log(len(t))

@@ -4,7 +4,14 @@ import epicycle as ep
 import numpy as np
 import pytest
 from astropy.timeseries import LombScargle, LombScargleMultiband
-from definitions import assert_same_peaks, independent_bands, lomb_scargle, multi_harmonic, star
+from definitions import (
+    assert_same_peaks,
+    flexible,
+    independent_bands,
+    lomb_scargle,
+    multi_harmonic,
+    star,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -159,6 +166,20 @@ def test_the_flexible_model_matches_astropy(target, engine, options):
     power = ep.periodogram(curves, method, GRID, engine=engine, device=target)[0]
     assert_allclose(power[::97], astropy(GRID.frequency[::97]), rtol=0, atol=1e-8)
     check_contract(curves, method, GRID, target, astropy, engine=engine)
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+@pytest.mark.parametrize(
+    "method",
+    [ep.FlexibleMultiband(), ep.FlexibleMultiband(1, 0), ep.FlexibleMultiband(reg_band=None)],
+    ids=str,
+)
+def test_the_flexible_model_keeps_its_digits_beside_an_alias(target, method, bands):
+    t, band = np.arange(24) * 8.0, np.arange(24) % bands
+    y, dy = np.random.default_rng(0).uniform(0.5, 2, (2, 24))
+    frequency = 5 + np.array([3e-7, 1e-6, 6e-6, 1e-4, 0.013])
+    power = ep.periodogram(ep.Curves(t, y, dy, band), method, frequency, device=target)[0]
+    assert_allclose(power, flexible(t, y, dy, frequency, band, method), rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -19,7 +19,7 @@ struct Fit {
 /// The working memory of an ExactHarmonics.
 EPICYCLE_INLINE std::size_t exact_harmonics_bytes(const Task& task) {
   const int cells = larger(model_cells(task.statistic),
-                           OrthogonalFit<EveryPoint<double>>::cells_for(task.statistic.terms));
+                           Triangle<EveryPoint<double>>::cells_for(design_columns(task.statistic)));
   return (SeriesPlan(task).table_size() + 1 + ceil_div(cells, 2)) * sizeof(Complex<double>);
 }
 
@@ -47,10 +47,9 @@ class ExactHarmonics {
     constexpr double kGoodEnough = 1e-10;
     points_.alone([&] { shared_ = model_.estimate(); });
     const Estimate<double> quick = shared_;
-    // The flexible model's penalty is what keeps it regular, and it has no other form to turn to.
-    if (quick.error <= kGoodEnough || task_.statistic.kind == Statistic::Kind::flexible_bands)
-      return {quick.score, false};
-    return careful_score();
+    if (quick.error <= kGoodEnough) return {quick.score, false};
+    const Exact careful = OrthogonalFit<Points>(points_, task_, frequency_, table_, cells_).score();
+    return {smaller(careful.score, 1.0), careful.fragile};
   }
 
   /// For a model with a shared signal.
@@ -63,32 +62,6 @@ class ExactHarmonics {
   }
 
  private:
-  [[nodiscard]] EPICYCLE_RARE Exact careful_score() const {
-    const Curve& curve = task_.curve;
-    const OrthogonalFit<Points> fit(points_, task_, frequency_, table_, cells_);
-    const int columns = 2 * task_.statistic.terms;
-    Exact total{};
-    if (task_.statistic.kind == Statistic::Kind::independent_bands) {
-      for (int band = 0; band < curve.band_count; ++band) {
-        const bool perfect = fits_exactly(task_, band);
-        if (!perfect) fit.factor(band, band + 1);
-        const Exact part =
-            perfect ? Exact{curve.bands[band].variance, false} : fit.explained(columns);
-        total = {total.score + part.score, total.fragile || part.fragile};
-      }
-    } else if (fit.factor(0, curve.band_count);
-               task_.statistic.kind == Statistic::Kind::multi_harmonic) {
-      for (int order = 1; order <= affordable_harmonics(task_); ++order) {
-        const Exact part = fit.explained(2 * order);
-        const double score = part.score - harmonic_penalty(curve, order);
-        if (score > total.score) total = {score, part.fragile};
-      }
-    } else {
-      total = fit.explained(columns);
-    }
-    return {smaller(total.score, 1.0), total.fragile};
-  }
-
   /// Leaves the coefficients in the curve's own scale.
   EPICYCLE_INLINE void solve(Fit& fit) const {
     constexpr double kTrusted = 1e-4;

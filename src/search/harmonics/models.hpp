@@ -21,6 +21,14 @@ EPICYCLE_INLINE double harmonic_penalty(const Curve& curve, int harmonics) {
   return 2 * harmonics * std::log(static_cast<double>(curve.size)) / curve.chi2;
 }
 
+/// What the flexible model's reg_base and reg_band are multiplied by.
+EPICYCLE_INLINE double penalty_unit(const Task& task) {
+  const Statistic& statistic = task.statistic;
+  // With weights that sum to 1, a constant adds 1 to the trace and so does each harmonic.
+  if (statistic.regularize_by_trace) return 2 + statistic.terms + statistic.band_terms;
+  return task.curve.removed.scale * task.curve.removed.scale / task.curve.chi2;
+}
+
 /// The most harmonics that leave MultiHarmonic's fit a residual.
 EPICYCLE_INLINE int affordable_harmonics(const Task& task) {
   return smaller(task.statistic.terms, (task.curve.size - task.curve.band_count - 2) / 2);
@@ -160,10 +168,7 @@ class HarmonicModel {
     const Curve& curve = task_.curve;
     const int own = 2 * statistic.band_terms + 1;
     const int shared = 2 * statistic.terms + 1;
-    // With weights that sum to 1, a constant adds 1 to the trace and so does each harmonic.
-    const double unit = statistic.regularize_by_trace
-                            ? 2 + statistic.terms + statistic.band_terms
-                            : curve.removed.scale * curve.removed.scale / curve.chi2;
+    const double unit = penalty_unit(task_);
     Equations common(cells_, shared);
     for (int i = 0; i < shared; ++i) {
       common.right(i) = V{};
