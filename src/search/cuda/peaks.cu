@@ -68,7 +68,7 @@ void confirm_smooth(const Launch& launch) {
   // The fewer the tasks, the more teams each needs to fill the device.
   constexpr int kTeamsInAll = 1 << 14;
   const int teams = std::clamp(kTeamsInAll / launch.count(), 32, 256);
-  with_scorer(launch, [&]<class Team, class Scorer>() {
+  with_scorer(launch, [&]<class Team, class Scorer> {
     const Items items = launch.items(teams / kExactTeams<Team>);
     const Housing housing(launch.most(Scorer::bytes_for), items.size(), launch.overflow);
     confirm_kernel<Team, Scorer>
