@@ -79,9 +79,7 @@ class ChunkSearch {
       const Row& row = chunk_.rows[i];
       Peaks& result = results[row.method];
       const bool barren = row.status == Status::ok && pools_[i].empty();
-      result.status[row.curve] = barren ? Status::no_peak : row.status;
-      result.points[row.curve] = row.sampling.points;
-      if (row.sampling.points > 0) result.epoch[row.curve] = row.sampling.first_time;
+      describe_curve(barren ? Status::no_peak : row.status, row.sampling, result, row.curve);
       if (pools_[i].empty()) continue;
       const Yardstick yardstick = setup_.options().significance == Significance::mean
                                       ? mean_and_deviation(totals[i])
@@ -225,6 +223,12 @@ Peaks no_peaks(std::int64_t curves, int peaks) {
   result.status.resize(curves);
   result.points.resize(curves);
   return result;
+}
+
+void describe_curve(Status status, const Sampling& sampling, Peaks& result, std::int64_t curve) {
+  result.status[curve] = status;
+  result.points[curve] = sampling.points;
+  if (sampling.points > 0) result.epoch[curve] = sampling.first_time;
 }
 
 std::vector<Peaks> find_peaks(const Setup& setup, const Curves& curves, const Progress& progress) {

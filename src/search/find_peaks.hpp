@@ -12,6 +12,9 @@ inline constexpr std::vector<double> Peaks::* kPeakColumns[] = {
 /// A result of the right shape, with every peak missing.
 Peaks no_peaks(std::int64_t curves, int peaks);
 
+/// Sets the fields of a result that every method has.
+void describe_curve(Status status, const Sampling& sampling, Peaks& result, std::int64_t curve);
+
 /// One result for each of the setup's methods.
 std::vector<Peaks> find_peaks(const Setup& setup, const Curves& curves, const Progress& progress);
 

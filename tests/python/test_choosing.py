@@ -150,6 +150,15 @@ def test_the_range_and_the_masks_bind_it(device):
     assert not np.any((found.frequency >= 3) & (found.frequency <= 3.1))
 
 
+def test_a_batch_that_a_gpu_scans_ahead_of_its_fits(device):
+    curves, grid = simulate.survey(270, 20, 60, baseline=100).curves(), ep.Grid(0.5, 1 / 300, 600)
+    for threads in (1, 3):
+        found = ep.search(curves, "auto", grid, device=device, threads=threads)
+        for part in (slice(0, 9), slice(120, 140), slice(250, 270)):
+            alone = ep.search(curves[part], "auto", grid, device=device)
+            assert_array_equal(found.frequency[part], alone.frequency)
+
+
 def test_a_curve_is_judged_alone_and_in_any_order(device):
     t, y, dy = observed("Algol")
     order = np.random.default_rng(0).permutation(len(t))

@@ -92,14 +92,16 @@ def test_workers_forked_after_threaded_calls(device):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_ctrl_c_stops_a_search_that_would_take_days(device, method):
+@pytest.mark.parametrize("copies", [1, 50])
+def test_ctrl_c_stops_a_search_that_would_take_days(device, method, copies):
+    curves = CURVES[np.tile(np.arange(len(CURVES)), copies)]
     expected = one_of_each(device)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            ep.search(CURVES, method, ep.Grid(0.001, 1 / 300, 2**39), device=device)
+            ep.search(curves, method, ep.Grid(0.001, 1 / 300, 2**39), device=device)
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, previous)

@@ -174,7 +174,7 @@ Peaks find_transits(const Setup& setup, const BLS& method, const Curves& curves,
   Crew crew(setup.threads(), progress, static_cast<double>(curves.size()));
   crew.for_each(curves.size(), [&](std::int64_t curve) {
     const Subject subject(setup, method, host.get(), curve);
-    subject.star.describe(result, curve);
+    describe_curve(subject.star.status, subject.star.sampling, result, curve);
     subject.star.status == Status::ok ? TransitSearch(setup, subject, crew).run(result, curve)
                                       : crew.advance(1);
   });

@@ -12,14 +12,21 @@ namespace epicycle::periods {
 namespace {
 
 constexpr std::int64_t kMostBatchPoints = 1 << 20;
-constexpr std::int64_t kGpuHeat = 192;
+/// A GPU scans this many entrants at a time.
+constexpr std::int64_t kGpuHeat = 64;
+/// One fills the gaps that the other leaves on the GPU.
+constexpr int kScouts = 2;
+/// Of a star's work, for the progress: each kind of scan takes this share, and the fits the rest.
+constexpr double kScanShare = 0.4;
 /// In units of the scatter, for the harmonic scans.
 constexpr double kTameReach = 4;
 
-/// Scans a heat of entrants as one batch. All of it counts as `work`.
-void find_harmonic_seeds(const Setup& setup, std::span<std::unique_ptr<Entrant>> heat, Crew& crew,
-                         double work) {
+using Heat = std::span<const std::unique_ptr<Entrant>>;
+
+/// Scans a heat of entrants as one batch.
+void find_harmonic_seeds(const Setup& setup, Heat heat, Crew& crew) {
   const std::size_t count = heat.size();
+  const double work = kScanShare * static_cast<double>(count);
   std::vector<Star> tamed(2 * count);
   for (std::size_t k = 0; k < count; ++k) {
     const Entrant& entrant = *heat[k];
@@ -39,47 +46,78 @@ void find_harmonic_seeds(const Setup& setup, std::span<std::unique_ptr<Entrant>>
   const auto sharper = scan(count, 3);
   for (std::size_t k = 0; k < count; ++k) {
     Entrant& entrant = *heat[k];
-    entrant.seeds = sinusoids[k];
-    entrant.seeds.insert(entrant.seeds.end(), sharper[k].begin(), sharper[k].end());
+    std::vector<double>& seeds = entrant.seeds.harmonic = sinusoids[k];
+    seeds.insert(seeds.end(), sharper[k].begin(), sharper[k].end());
     entrant.flat_seeds = sinusoids[count + k];
   }
+}
+
+/// The threads of `scanners` share the box scans.
+void find_seeds(const Setup& setup, Heat heat, Crew& crew, Crew& scanners) {
+  find_harmonic_seeds(setup, heat, crew);
+  scanners.for_each(std::ssize(heat), [&](std::int64_t k) {
+    heat[k]->seeds.eclipse = eclipse_seeds(setup, *heat[k], scanners);
+    crew.advance(kScanShare);
+  });
+}
+
+/// Scouts keep a GPU at work on later heats, while the other threads call fit(k) for each entrant
+/// that has its seeds. If those threads scanned too, all would soon be waiting behind a long
+/// kernel.
+void scan_ahead_of(const std::function<void(std::int64_t)>& fit, const Setup& setup, Heat entrants,
+                   Crew& crew) {
+  constexpr int kThreadsPerScout = 8;  // They sleep through most of a box scan.
+  constexpr std::chrono::milliseconds kPatience{50};
+  const auto count = std::ssize(entrants);
+  std::vector<std::promise<void>> done(ceil_div(count, kGpuHeat));
+  std::vector<std::future<void>> seeded(done.size());
+  std::ranges::transform(done, seeded.begin(), &std::promise<void>::get_future);
+  const auto scout = [&](std::int64_t first_heat) {
+    Crew scanners(
+        std::min(kThreadsPerScout, setup.threads()), [&](double /*done*/) { crew.checkpoint(); },
+        1);
+    for (std::int64_t heat = first_heat; heat < std::ssize(done); heat += kScouts) {
+      const std::int64_t first = heat * kGpuHeat;
+      find_seeds(setup, entrants.subspan(first, std::min(kGpuHeat, count - first)), crew, scanners);
+      done[heat].set_value();
+    }
+  };
+  crew.for_each(kScouts + count, [&](std::int64_t item) {
+    if (item < kScouts) return scout(item);
+    const std::int64_t k = item - kScouts;
+    while (seeded[k / kGpuHeat].wait_for(kPatience) != std::future_status::ready) crew.checkpoint();
+    fit(k);
+  });
 }
 
 /// One signal for each star whose status is ok.
 std::vector<Verdict> judge_all(const Setup& setup, std::span<const Star> stars,
                                const Progress& progress) {
-  constexpr double kScansShare = 0.2;  // Of the time.
   std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < stars.size(); ++i) {
     if (stars[i].status == Status::ok) chosen.push_back(i);
   }
   const auto count = std::ssize(chosen);
+  if (count == 0) return std::vector<Verdict>(stars.size());
+  const bool scouted = gpu_of(setup) != kHost && count > kGpuHeat;
+  Crew crew(setup.threads() + (scouted ? kScouts : 0), progress, static_cast<double>(count));
   std::vector<std::unique_ptr<Entrant>> entrants(count);
-  // A thread sleeps through its star's box scan on a GPU, so more of them keep the cores busy.
-  const int threads = setup.threads() + (gpu_of(setup) == kHost ? 0 : setup.threads() / 2);
-  Crew crew(threads, progress, static_cast<double>(count));
   crew.for_each(count, [&](std::int64_t k) {
     entrants[k] = std::make_unique<Entrant>(stars[chosen[k]]);
     crew.checkpoint();
   });
 
-  // A GPU scans the next heat while the host fits this one.
-  const std::int64_t heat = gpu_of(setup) == kHost ? count : kGpuHeat;
-  std::vector<std::shared_future<void>> seeded;
-  for (std::int64_t first = 0; first < count; first += heat) {
-    const auto some = std::span(entrants).subspan(first, std::min(heat, count - first));
-    seeded.emplace_back(std::async(std::launch::deferred, [&, some] {
-      find_harmonic_seeds(setup, some, crew, kScansShare * static_cast<double>(some.size()));
-    }));
-  }
-  if (count > 0) seeded[0].get();
   std::vector<Verdict> verdicts(stars.size());
-  crew.for_each(count, [&](std::int64_t k) {
-    if (k % heat == 0 && k + heat < count) seeded[k / heat + 1].get();
-    seeded[k / heat].get();
+  const auto fit = [&](std::int64_t k) {
     verdicts[chosen[k]] = judge(setup, *entrants[k], crew);
-    crew.advance(1 - kScansShare);
-  });
+    crew.advance(1 - 2 * kScanShare);
+  };
+  if (scouted) {
+    scan_ahead_of(fit, setup, entrants, crew);
+  } else {
+    find_seeds(setup, entrants, crew, crew);
+    crew.for_each(count, fit);
+  }
   return verdicts;
 }
 
@@ -118,7 +156,7 @@ std::vector<std::vector<Verdict>> find_signals(const Setup& setup, std::span<con
 
 /// The best period, any further signals, and then the best one's rivals.
 void write(const Star& star, std::span<const Verdict> signals, Peaks& result, std::int64_t curve) {
-  star.describe(result, curve);
+  describe_curve(star.status, star.sampling, result, curve);
   if (signals.empty()) {
     if (star.status == Status::ok) result.status[curve] = Status::no_peak;
     return;

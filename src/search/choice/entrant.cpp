@@ -19,6 +19,10 @@ Star without_trend(const Star& given, double window) {
   return result.status == Status::ok ? result : given;
 }
 
+Range range_of(const Setup& setup, const Entrant& entrant) {
+  return Range(setup.trials().axis_for(entrant.star.sampling, 0));
+}
+
 double odds_of(const Contest& contest) {
   return contest.models().empty() ? -kInfinity
                                   : contest.models()[0].evidence - contest.noise().evidence;
@@ -57,16 +61,20 @@ Entrant::Entrant(const Star& given)
       sample(given),
       flat(given, std::min(kLongestTrendWindow, given.sampling.baseline / 8)) {}
 
+std::vector<double> eclipse_seeds(const Setup& setup, const Entrant& entrant, Crew& crew) {
+  return EclipseFinder(entrant.flat.star, entrant.flat.sample, gpu_of(setup), crew)
+      .seeds(range_of(setup, entrant));
+}
+
 Verdict judge(const Setup& setup, const Entrant& entrant, Crew& crew) {
-  const Range range(setup.trials().axis_for(entrant.star.sampling, 0));
-  const EclipseFinder flat_finder(entrant.flat.star, entrant.flat.sample, gpu_of(setup), crew);
+  const Range range = range_of(setup, entrant);
   const EclipseFinder finder(entrant.star, entrant.sample, gpu_of(setup), crew);
-  Seeds seeds{entrant.seeds, flat_finder.seeds(range)};
-  const Contest plain(entrant.sample, range, seeds, finder, crew);
+  const Contest plain(entrant.sample, range, entrant.seeds, finder, crew);
   if (plain.wander() <= kWanders || plain.models().empty()) return {entrant.star, plain, range};
 
-  seeds.harmonic = entrant.flat_seeds;
+  Seeds seeds{entrant.flat_seeds, entrant.seeds.eclipse};
   seeds.harmonic.push_back(plain.models()[0].frequency);
+  const EclipseFinder flat_finder(entrant.flat.star, entrant.flat.sample, gpu_of(setup), crew);
   const Contest flat(entrant.flat.sample, range, seeds, flat_finder, crew);
   const bool flat_wins = odds_of(flat) > odds_of(plain) && entrant.flat.shows(flat.models()[0]);
   const Contest& better = flat_wins ? flat : plain;

@@ -17,16 +17,19 @@ struct Flattened {
   Sample sample;
 };
 
-/// Its harmonic seeds are found for many at once, before it is judged.
+/// Its seeds are found for many at once, before it is judged.
 struct Entrant {
   explicit Entrant(const Star& given);
 
   const Star& star;
   Sample sample;
   Flattened flat;
-  std::vector<double> seeds;
-  std::vector<double> flat_seeds;
+  Seeds seeds;
+  std::vector<double> flat_seeds;  ///< Harmonic ones.
 };
+
+/// From a box scan of the flattened star.
+std::vector<double> eclipse_seeds(const Setup& setup, const Entrant& entrant, Crew& crew);
 
 Verdict judge(const Setup& setup, const Entrant& entrant, Crew& crew);
 

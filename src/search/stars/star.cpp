@@ -59,12 +59,6 @@ void Star::centre() {
   if (std::ranges::count(value, 0.0) == size()) status = Status::constant;
 }
 
-void Star::describe(Peaks& result, std::int64_t curve) const {
-  result.status[curve] = status;
-  result.points[curve] = sampling.points;
-  if (sampling.points > 0) result.epoch[curve] = sampling.first_time;
-}
-
 HostCurves::HostCurves(const Setup& setup, const Curves& curves) : curves_(curves) {
   setup.require_usable(curves);
   if (curves.gpu == kHost) return;

@@ -21,9 +21,6 @@ struct Star {
   /// Subtracts each band's median. If nothing is left, the status says so.
   void centre();
 
-  /// Sets the fields of a result that every method has.
-  void describe(Peaks& result, std::int64_t curve) const;
-
   Status status = Status::ok;
   Sampling sampling{};
   std::vector<double> time;  ///< From the first point.
