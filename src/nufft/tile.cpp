@@ -22,7 +22,7 @@ std::vector<T> TileDesign<T>::deconvolution(int cells) const {
   const int half = modes_of_tile(cells) / 2;
   std::vector<T> factors;
   for (int mode = -half; mode < half; ++mode) {
-    factors.push_back(static_cast<T>(1 / window.transform(static_cast<double>(mode) / cells)));
+    factors.push_back(static_cast<T>(deconvolution_at(window, mode, cells)));
   }
   return factors;
 }

@@ -12,6 +12,11 @@ namespace epicycle::nufft {
 /// A tile keeps three quarters of its modes: fewer would waste FFT, more would need more taps.
 EPICYCLE_INLINE constexpr int modes_of_tile(int cells) { return cells / 4 * 3; }
 
+/// What undoes the window at one mode of a tile.
+EPICYCLE_INLINE double deconvolution_at(const KaiserBessel& window, int mode, int cells) {
+  return 1 / window.transform(static_cast<double>(mode) / cells);
+}
+
 template <class T>
 using TileKernel = SpreadingKernel<T, sizeof(T) == sizeof(float) ? 8 : 16>;
 
@@ -23,7 +28,7 @@ struct TileDesign {
 
   static const TileDesign& get();
 
-  /// What undoes the window at each kept mode of a tile, from the lowest.
+  /// For each kept mode, from the lowest.
   [[nodiscard]] std::vector<T> deconvolution(int cells) const;
 };
 

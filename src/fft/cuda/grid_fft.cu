@@ -35,11 +35,8 @@ void check(cufftResult status) {
   if (status == CUFFT_SUCCESS) return;
   if (status == CUFFT_ALLOC_FAILED) throw DeviceError("cuFFT ran out of GPU memory");
   // Its other codes name no cause, and it may have had no room to load its kernels.
-  std::size_t free = 0;
-  std::size_t total = 0;
-  cuda::check(cudaMemGetInfo(&free, &total), "running cuFFT");
-  throw DeviceError(describe("cuFFT failed with code ", status, ", with ", free >> 20,
-                             " MiB of GPU memory free"));
+  throw DeviceError(describe("cuFFT failed with code ", status, ", with ",
+                             cuda::capacity().free >> 20, " MiB of GPU memory free"));
 }
 
 struct Shape {

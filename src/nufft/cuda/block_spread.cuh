@@ -5,6 +5,10 @@
 
 namespace epicycle::nufft {
 
+/// In integers as wide as T, which then hold sums of magnitude under 2.
+template <class T>
+inline constexpr T kFixedPointOne = static_cast<T>(std::int64_t{1} << (8 * sizeof(T) - 2));
+
 /// A row of fixed-point sums. Shared memory adds 32-bit integers natively, and integer sums do not
 /// depend on the order of their terms, so results repeat exactly.
 template <class T, int Size>
@@ -12,7 +16,6 @@ struct FixedPointRow;
 
 template <int Size>
 struct FixedPointRow<float, Size> {
-  static constexpr float kOne = 0x1p30F;
   alignas(int4) int word[Size];
 
   __device__ void clear_four(int cell) { reinterpret_cast<int4&>(word[cell]) = {}; }
@@ -22,7 +25,6 @@ struct FixedPointRow<float, Size> {
 
 template <int Size>
 struct FixedPointRow<double, Size> {
-  static constexpr double kOne = 0x1p62;
   alignas(uint4) unsigned low[Size];
   alignas(uint4) unsigned high[Size];
 
@@ -46,7 +48,7 @@ template <class T, int LogCells, int Taps>
 class BlockGrid {
  public:
   static constexpr int kCells = 1 << LogCells;
-  static constexpr T kGain = FixedPointRow<T, kCells>::kOne;
+  static constexpr T kGain = kFixedPointOne<T>;
 
   /// Only the first `filled` cells are cleared and read. It is a multiple of this many for each
   /// thread.

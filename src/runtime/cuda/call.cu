@@ -24,10 +24,7 @@ cudaMemPool_t pool_of(int gpu) {
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = gpu;
     cuda::check(cudaMemPoolCreate(&pool, &properties), "starting");
-    std::size_t free = 0;
-    std::size_t total = 0;
-    cuda::check(cudaMemGetInfo(&free, &total), "starting");
-    std::uint64_t kept = total / kKeptShare;
+    std::uint64_t kept = cuda::capacity().total / kKeptShare;
     cuda::check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "starting");
   }
   return pools[gpu] = pool;

@@ -20,6 +20,12 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
+Capacity capacity() {
+  Capacity bytes{};
+  check(cudaMemGetInfo(&bytes.free, &bytes.total), "describing itself");
+  return bytes;
+}
+
 void sleep_until_done(cudaStream_t stream) {
   cudaEvent_t done = nullptr;
   check(cudaEventCreateWithFlags(&done, cudaEventBlockingSync | cudaEventDisableTiming), "waiting");

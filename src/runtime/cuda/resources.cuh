@@ -14,6 +14,13 @@ void check(cudaError_t status, const char* doing);
 /// Of the current device.
 int attribute(cudaDeviceAttr which);
 
+/// Bytes of the current device's memory.
+struct Capacity {
+  std::size_t free;
+  std::size_t total;
+};
+Capacity capacity();
+
 /// Waits for a stream without spinning, which is slower to wake but leaves the core to other work.
 void sleep_until_done(cudaStream_t stream);
 

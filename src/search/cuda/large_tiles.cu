@@ -4,6 +4,7 @@
 // Each sum in a trial's table has a square grid. Its FFT goes down the columns and then along the
 // rows (Bailey 1990), which leaves mode k in row k % kSide and column k / kSide.
 #include "epicycle/block_fft.cuh"
+#include "nufft/cuda/block_spread.cuh"
 #include "nufft/tile.hpp"
 #include "search/column.hpp"
 #include "search/cuda/sinks.cuh"
@@ -19,7 +20,7 @@ constexpr int kPartsEach = kTrials / kLargeTilePartTrials;
 static_assert(kSide * kSide == kCells && kPartsEach * kLargeTilePartTrials == kTrials);
 
 /// Spreading adds integers, with this many to 1, so that its order cannot change a result.
-constexpr double kGain = 0x1p62;
+constexpr double kGain = nufft::kFixedPointOne<double>;
 constexpr int kSpreadWarps = 4;
 
 using Design = nufft::TileDesign<double>;
@@ -115,10 +116,6 @@ __global__ __launch_bounds__(FFT::kBlockThreads) void columns_kernel(Complex<dou
   }
 }
 
-__device__ double deconvolution(const nufft::KaiserBessel& window, int mode) {
-  return 1 / window.transform(static_cast<double>(mode) / kCells);
-}
-
 __global__ __launch_bounds__(FFT::kBlockThreads) void rows_kernel(Complex<double>* grids,
                                                                   nufft::KaiserBessel window) {
   __shared__ FFT::TempStorage storage;
@@ -131,7 +128,8 @@ __global__ __launch_bounds__(FFT::kBlockThreads) void rows_kernel(Complex<double
     const int index = own_line() + FFT::element_of(i) * kSide;
     const int mode = min(index, kCells - index);
     if (mode <= kTrials / 2)
-      row[FFT::element_of(i)] = scaled(items[i], deconvolution(window, mode) / kGain);
+      row[FFT::element_of(i)] =
+          scaled(items[i], nufft::deconvolution_at(window, mode, kCells) / kGain);
   }
 }
 
@@ -153,7 +151,8 @@ __global__ __launch_bounds__(kScanThreads) void score_kernel(const DeviceTask* s
     const unsigned index = static_cast<unsigned>(mode) % kCells;
     const Column<Complex<double>, kCells> table{grids + index % kSide * kSide + index / kSide};
     Estimate<double> mine[] = {harmonic_estimate<0>(
-        task, table, workspace, error * deconvolution(window, mode) + task.scan.extra_error)};
+        task, table, workspace,
+        error * nufft::deconvolution_at(window, mode, kCells) + task.scan.extra_error)};
     sink.take(mine, first, min(kScanThreads, end - first), stage);
   }
   sink.finish(part);

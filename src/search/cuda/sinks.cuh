@@ -5,6 +5,7 @@
 // shared memory for the tile, and may use it again after those threads next synchronise.
 #pragma once
 
+#include "runtime/cuda/block_team.cuh"
 #include "search/cuda/shared_task.cuh"
 #include "search/statistics/statistic.hpp"
 
@@ -81,31 +82,15 @@ class PeakSink {
     floor_ = task_->shortlist().floor();  // Asked for now, so that it has arrived by the next tile.
   }
 
-  /// For a part that the whole block has scanned.
-  __device__ void finish(int part) const {
-    __shared__ Moments<double> by_warp[kScanThreads / kWarp];
-    const Moments<double> mine = warp_total();
-    __syncthreads();
-    if (threadIdx.x % kWarp == 0) by_warp[threadIdx.x / kWarp] = mine;
-    __syncthreads();
-    if (threadIdx.x != 0) return;
-    Moments<double> total{};
-    for (unsigned warp = 0; warp < blockDim.x / kWarp; ++warp) total = total + by_warp[warp];
-    task_->moments[part] = total;
-  }
-
-  /// For a part that this warp has scanned by itself.
-  __device__ void finish_alone(int part) const {
-    const Moments<double> total = warp_total();
-    if (threadIdx.x % kWarp == 0) task_->moments[part] = total;
+  /// For a part that this team has scanned.
+  template <class Team = cuda::BlockTeam>
+  __device__ void finish(int part, Team team = {}) const {
+    const Moments<double> total =
+        team_sum(team, Moments<double>{moments_.count, moments_.sum, moments_.sum_of_squares});
+    if (team.rank() == 0) task_->moments[part] = total;
   }
 
  private:
-  __device__ Moments<double> warp_total() const {
-    const Moments<T> total = team_sum(WarpTeam(), moments_);
-    return {total.count, total.sum, total.sum_of_squares};
-  }
-
   /// Also synchronises.
   static __device__ __forceinline__ bool any(bool vote) {
     if constexpr (Threads > kWarp) return __syncthreads_or(vote);

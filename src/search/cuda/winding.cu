@@ -222,7 +222,7 @@ __global__ __launch_bounds__(kWarps* kWarp, 2) void winding_kernel(Items items) 
     }
     sink.take(mine, first, min(kWindingTrials, end - first), stage[warp], Products::Order{});
   }
-  sink.finish_alone(part);
+  sink.finish(part, WarpTeam());
 }
 
 int most_dynamic_bytes() {

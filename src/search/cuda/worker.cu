@@ -143,15 +143,24 @@ class GpuWorker final : public Worker {
   }
 
  private:
+  struct Group {
+    std::span<DeviceTask> tasks;
+    double seconds;
+  };
+
   /// Runs the tasks in groups, and calls deliver(task) when a task's results are on the host.
   template <class Deliver>
   void run(std::span<const Task> tasks, const Spectrum* spectrum, Deliver deliver) {
     for (std::span rest = stage(tasks); !rest.empty();) {
-      const std::span group = rest.first(group_size(rest, spectrum));
-      rest = rest.subspan(group.size());
-      run_group(group, spectrum);
+      const Group group = first_group(rest, spectrum);
+      rest = rest.subspan(group.tasks.size());
+      queue_group(group.tasks, spectrum);
+      // Spinning would take a core from the threads that read files or fit models meanwhile.
+      constexpr double kWorthSleeping = 2e-3;
+      if (group.seconds > kWorthSleeping) cuda::sleep_until_done(space_->stream);
+      space_->stream.finish();
       double work = 0;
-      for (const DeviceTask& task : group) {
+      for (const DeviceTask& task : group.tasks) {
         deliver(task);
         work += task.work;
       }
@@ -186,20 +195,20 @@ class GpuWorker final : public Worker {
   }
 
   /// As many tasks as fit the memory budget and end soon enough to notice an interrupt.
-  [[nodiscard]] std::size_t group_size(std::span<DeviceTask> tasks,
-                                       const Spectrum* spectrum) const {
+  [[nodiscard]] Group first_group(std::span<DeviceTask> tasks, const Spectrum* spectrum) const {
     Arena bytes;
     std::size_t count = 0;
-    for (double seconds = 0; count < tasks.size(); ++count) {
+    double seconds = 0;
+    for (; count < tasks.size(); ++count) {
       const bool full = seconds >= machine_.task_seconds || bytes.used() >= space_->budget;
       if (full && count > 0 && tasks[count].scan.members > 0) break;
       furnish(tasks[count], spectrum, bytes, bytes);
       seconds += tasks[count].scan.seconds;
     }
-    return count;
+    return {tasks.first(count), seconds};
   }
 
-  void run_group(std::span<DeviceTask> group, const Spectrum* spectrum) const {
+  void queue_group(std::span<DeviceTask> group, const Spectrum* spectrum) const {
     Arena scratch;
     Arena results;
     for (DeviceTask& task : group) furnish(task, spectrum, scratch, results);
@@ -217,12 +226,6 @@ class GpuWorker final : public Worker {
       begin = end;
     }
     space_->results.download(results.used(), space_->stream);
-    // Spinning would take a core from the threads that read files or fit models meanwhile.
-    constexpr double kWorthSleeping = 2e-3;
-    double seconds = 0;
-    for (const DeviceTask& task : group) seconds += task.scan.seconds;
-    if (seconds > kWorthSleeping) cuda::sleep_until_done(space_->stream);
-    space_->stream.finish();
   }
 
   [[nodiscard]] Launch launch_of(std::span<DeviceTask> tasks, const Spectrum* spectrum) const {

@@ -33,11 +33,8 @@ std::unique_ptr<Workspace> create(int device) {
   constexpr std::size_t kLargestBudget = std::size_t{128} << 20;
   constexpr std::size_t kShareOfFree = 16;
   auto workspace = std::make_unique<Workspace>();
-  std::size_t free = 0;
-  std::size_t total = 0;
-  cuda::check(cudaMemGetInfo(&free, &total), "starting");
   workspace->device = device;
-  workspace->budget = std::min(kLargestBudget, free / kShareOfFree);
+  workspace->budget = std::min(kLargestBudget, cuda::capacity().free / kShareOfFree);
   workspace->most_winding_points = most_winding_points();
   upload_deconvolution<float>(workspace->deconvolution32, workspace->stream);
   upload_deconvolution<double>(workspace->deconvolution64, workspace->stream);
