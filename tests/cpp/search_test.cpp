@@ -117,20 +117,21 @@ TEST_P(Search, AShortlistThatOverflowsIsScannedAgain) {
 }
 
 TEST_P(Search, LongCurvesHaveTheScoresOfDirectSums) {
-  const CurveBuffer curves = stars({17'000, 33'000});
+  const CurveBuffer curves = stars({17'000, 33'000, 132'000});
   const std::vector<double> list{kFrequency};
   for (const LombScargle& method : {LombScargle{}, LombScargle{2}}) {
     const Grid grid{kFrequency - 0.01, 1 / 300.0, 7};
     const auto tiled = periodogram(curves, method, grid, options_);
     const auto direct = periodogram(curves, method, list, options_);
     const Peaks found = search(curves, method, grid, options_);
-    for (const int curve : {0, 1}) {
+    for (const int curve : {0, 1, 2}) {
       EXPECT_NEAR(tiled[curve * grid.size + 3], direct[curve], 2e-9);
       EXPECT_NEAR(found.amplitude[curve * found.peaks], 1, 0.01);
     }
   }
   // At a frequency of 0 the scan is in doubt, and the trial is evaluated afresh.
-  EXPECT_NEAR(periodogram(curves, LombScargle{}, Grid{0, 1 / 300.0, 7}, options_)[7], 0, 1e-9);
+  const auto from_zero = periodogram(curves, LombScargle{}, Grid{0, 1 / 300.0, 7}, options_);
+  for (const int trial : {7, 14}) EXPECT_NEAR(from_zero[trial], 0, 1e-9);
 }
 
 TEST_P(Search, TakesAListOrAnAutomaticGrid) {

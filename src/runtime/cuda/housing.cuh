@@ -13,15 +13,16 @@ struct Housing {
 
   std::byte* overflow = nullptr;
   std::size_t bytes;  ///< For each block.
-  int blocks;
+  int blocks;         ///< Along x. There are `rows` of them along y.
 
   Housing(std::size_t bytes_each, int items, Buffer& buffer,
-          std::size_t most_shared = kMostSharedBytes)
+          std::size_t most_shared = kMostSharedBytes, int rows = 1)
       : bytes(bytes_each), blocks(items) {
     if (bytes <= most_shared) return;
     constexpr std::size_t kMostOverflowBytes = std::size_t{256} << 20;
-    blocks = static_cast<int>(std::clamp<std::size_t>(kMostOverflowBytes / bytes, 1, items));
-    overflow = buffer.reserve(blocks * bytes);
+    blocks =
+        static_cast<int>(std::clamp<std::size_t>(kMostOverflowBytes / (bytes * rows), 1, items));
+    overflow = buffer.reserve(bytes * rows * blocks);
   }
 
   [[nodiscard]] bool shared() const { return overflow == nullptr; }
@@ -31,7 +32,8 @@ struct Housing {
   template <bool Shared>
   __device__ std::byte* memory() const {
     extern __shared__ uint4 dynamic[];
-    return Shared ? reinterpret_cast<std::byte*>(dynamic) : overflow + blockIdx.x * bytes;
+    return Shared ? reinterpret_cast<std::byte*>(dynamic)
+                  : overflow + (blockIdx.y * gridDim.x + blockIdx.x) * bytes;
   }
 
   __device__ std::byte* memory() const {

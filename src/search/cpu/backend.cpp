@@ -41,7 +41,7 @@ class CpuWorker final : public Worker {
   PreparedCurves prepare(const Curves& curves, std::int64_t begin, std::int64_t end,
                          const Recipe& recipe) override {
     Arena arena(arena_.emplace(prepared_bytes(curves, begin, end, recipe)).data());
-    return prepare_on_host(curves, begin, end, recipe, arena);
+    return prepare_on_host(curves, begin, end, recipe, arena, crew_);
   }
 
   void search(std::span<const Task> tasks, std::span<Outcome> outcomes,

@@ -7,15 +7,15 @@ namespace {
 template <class Team>
 constexpr int kThreads = kExactThreads<Team> / kExactTeams<Team>;
 
-/// Passes over the requests that are for the other kind of team.
+/// Passes over the requests that are for other scorers.
 template <class Team>
 __global__ __launch_bounds__(kThreads<Team>) void describe_kernel(const DeviceTask* tasks,
                                                                   const DeviceFitRequest* requests,
-                                                                  int count, Fit* fits,
-                                                                  Housing housing) {
+                                                                  int count, Scorers scorers,
+                                                                  Fit* fits, Housing housing) {
   __shared__ Fit fit;
   for (int i = blockIdx.x; i < count; i += gridDim.x) {
-    if (takes_a_block(tasks[requests[i].task]) != std::is_same_v<Team, BlockTeam>) continue;
+    if (scorers_of(tasks[requests[i].task]) != scorers) continue;
     DeviceTask& task = shared_task(tasks + requests[i].task);
     const TeamPoints<Team> points{Team()};
     points.alone([&] { task.derivative = requests[i].derivative; });
@@ -27,14 +27,14 @@ __global__ __launch_bounds__(kThreads<Team>) void describe_kernel(const DeviceTa
 }  // namespace
 
 void describe_fits(const Launch& launch, const DeviceFitRequest* requests, int count, Fit* fits) {
-  const Housing housing(launch.most(exact_harmonics_bytes), count, launch.overflow);
-  const auto by = [&]<class Team>(std::type_identity<Team>) {
-    describe_kernel<Team>
-        <<<housing.blocks, kThreads<Team>, housing.shared_bytes(), launch.stream>>>(
-            launch.tasks, requests, count, fits, housing);
-  };
-  if (std::ranges::any_of(launch.on_host, takes_a_block)) by(std::type_identity<BlockTeam>{});
-  if (!std::ranges::all_of(launch.on_host, takes_a_block)) by(std::type_identity<WarpTeam>{});
+  for (const Scorers scorers : {Scorers::cluster, Scorers::block, Scorers::warp}) {
+    if (std::ranges::count(launch.on_host, scorers, scorers_of) == 0) continue;
+    with_team(scorers, [&]<class Team> {
+      const ExactLaunch run{launch, scorers, count, kThreads<Team>,
+                            launch.most(exact_harmonics_bytes)};
+      run(describe_kernel<Team>, launch.tasks, requests, count, scorers, fits);
+    });
+  }
 }
 
 }  // namespace epicycle::periods::gpu

@@ -44,10 +44,7 @@ __global__ __launch_bounds__(kExactThreads<Team>) void doubts_kernel(Items items
 void resolve_doubts(const Launch& launch) {
   const Items items = launch.parts();
   with_scorer(launch, [&]<class Team, class Scorer> {
-    const Housing housing(launch.most(Scorer::bytes_for), items.size(), launch.overflow);
-    doubts_kernel<Team, Scorer>
-        <<<housing.blocks, kExactThreads<Team>, housing.shared_bytes(), launch.stream>>>(
-            items, launch.goal, housing);
+    scoring<Team, Scorer>(launch, items)(doubts_kernel<Team, Scorer>, items, launch.goal);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cuda/block_team.cuh"
+#include "runtime/cuda/cluster.cuh"
 #include "search/cuda/shared_task.cuh"
 #include "search/harmonics/exact.hpp"
 #include "search/statistics/statistic.hpp"
@@ -10,10 +11,12 @@ namespace epicycle::periods::gpu {
 
 using cuda::BlockTeam;
 
-/// See statistics/points.hpp.
+/// See statistics/points.hpp. A cluster's blocks share the points too. In all else they repeat each
+/// other, and so write the same results.
 template <class Team>
 struct TeamPoints {
   using Value = double;
+  static constexpr bool kClustered = std::is_same_v<Team, BlockTeam>;
 
   Team team;
 
@@ -27,11 +30,15 @@ struct TeamPoints {
 
   template <class Visit>
   __device__ __forceinline__ void each(int begin, int end, Visit visit) const {
-    for (; begin < end; begin += team.size())
-      visit(Point{min(begin + team.rank(), end - 1), begin + team.rank() < end});
+    const int rank = team.rank() + (kClustered ? blockIdx.y * team.size() : 0);
+    for (; begin < end; begin += team.size() * (kClustered ? gridDim.y : 1))
+      visit(Point{min(begin + rank, end - 1), begin + rank < end});
   }
 
-  __device__ double total(double value) const { return team_sum(team, value); }
+  __device__ double total(double value) const {
+    value = team_sum(team, value);
+    return kClustered ? cuda::cluster_sum(value) : value;
+  }
 
   template <class Step>
   __device__ __forceinline__ void alone(Step step) const {
@@ -108,15 +115,46 @@ class HarmonicScorer {
   std::byte* memory_;
 };
 
+/// Calls run.operator()<Team>() with the team in each block.
+template <class Run>
+void with_team(Scorers scorers, Run run) {
+  scorers == Scorers::warp ? run.template operator()<WarpTeam>()
+                           : run.template operator()<BlockTeam>();
+}
+
 /// Calls run.operator()<Team, Scorer>() with those for a launch's tasks.
 template <class Run>
 void with_scorer(const Launch& launch, Run run) {
-  const auto with = [&]<class Team>(std::type_identity<Team>) {
+  with_team(scorers_of(launch.front()), [&]<class Team> {
     launch.front().one_sinusoid() ? run.template operator()<Team, SinusoidScorer<Team>>()
                                   : run.template operator()<Team, HarmonicScorer<Team>>();
-  };
-  takes_a_block(launch.front()) ? with(std::type_identity<BlockTeam>{})
-                                : with(std::type_identity<WarpTeam>{});
+  });
+}
+
+/// A kernel that evaluates exactly, with a block or a cluster for each item.
+struct ExactLaunch {
+  const Launch& launch;
+  Scorers scorers;
+  int items;
+  int threads;
+  std::size_t bytes;  ///< For each block.
+
+  /// The kernel's last parameter is its Housing.
+  template <class Kernel, class... Arguments>
+  void operator()(Kernel* kernel, const Arguments&... arguments) const {
+    constexpr std::size_t kShared = Housing::kMostSharedBytes;
+    const int together =
+        scorers == Scorers::cluster ? cuda::largest_cluster(kernel, threads, kShared) : 1;
+    const Housing housing(bytes, items, launch.overflow, kShared, together);
+    cuda::launch_clusters(kernel, dim3(housing.blocks, together), threads, housing.shared_bytes(),
+                          launch.stream, arguments..., housing);
+  }
+};
+
+template <class Team, class Scorer>
+ExactLaunch scoring(const Launch& launch, const Items& items) {
+  return {launch, scorers_of(launch.front()), items.size(), kExactThreads<Team>,
+          launch.most(Scorer::bytes_for)};
 }
 
 }  // namespace epicycle::periods::gpu

@@ -10,12 +10,13 @@ namespace {
 
 /// One GPU thread would take longer over a longer curve than a round trip through the host does.
 constexpr std::int64_t kMostPointsInPlace = 1 << 14;
+static_assert(kMostPointsInPlace <= Stretches::kPoints);
 
 /// The host's threads prepare while the GPU scans other chunks, so this costs the GPU nothing.
 PreparedCurves from_host(const Curves& curves, std::int64_t begin, std::int64_t end,
-                         const Recipe& recipe, Workspace& space) {
+                         const Recipe& recipe, Workspace& space, Crew& crew) {
   Arena arena(space.curves.reserve<std::byte>(prepared_bytes(curves, begin, end, recipe)));
-  PreparedCurves prepared = prepare_on_host(curves, begin, end, recipe, arena);
+  PreparedCurves prepared = prepare_on_host(curves, begin, end, recipe, arena, crew);
   space.curves.upload(arena.used(), space.stream);
   for (Curve& curve : prepared.treated)
     curve.relocate([&](auto* pointer) { return space.curves.on_device(pointer); });
@@ -23,7 +24,7 @@ PreparedCurves from_host(const Curves& curves, std::int64_t begin, std::int64_t 
 }
 
 PreparedCurves through_host(const Curves& curves, std::int64_t begin, std::int64_t end,
-                            const Recipe& recipe, Workspace& space) {
+                            const Recipe& recipe, Workspace& space, Crew& crew) {
   const std::int64_t first = curves.offsets[begin];
   const auto fetch = [&]<class T>(std::span<const T> column) {
     std::vector<T> copy(column.empty() ? 0 : curves.offsets[end] - first);
@@ -36,7 +37,7 @@ PreparedCurves through_host(const Curves& curves, std::int64_t begin, std::int64
   for (std::int64_t i = begin; i <= end; ++i) offsets.push_back(curves.offsets[i] - first);
   return from_host(
       {offsets, fetch(curves.time), fetch(curves.value), fetch(curves.error), fetch(curves.band)},
-      0, end - begin, recipe, space);
+      0, end - begin, recipe, space, crew);
 }
 
 PreparedCurves in_place(const Curves& curves, std::int64_t begin, std::int64_t end, Recipe recipe,
@@ -81,11 +82,11 @@ PreparedCurves in_place(const Curves& curves, std::int64_t begin, std::int64_t e
 }  // namespace
 
 PreparedCurves take_in(const Curves& curves, std::int64_t begin, std::int64_t end,
-                       const Recipe& recipe, Workspace& space) {
-  if (curves.gpu == kHost) return from_host(curves, begin, end, recipe, space);
+                       const Recipe& recipe, Workspace& space, Crew& crew) {
+  if (curves.gpu == kHost) return from_host(curves, begin, end, recipe, space, crew);
   for (std::int64_t i = begin; i < end; ++i) {
     if (RawCurve::of(curves, i).size > kMostPointsInPlace)
-      return through_host(curves, begin, end, recipe, space);
+      return through_host(curves, begin, end, recipe, space, crew);
   }
   return in_place(curves, begin, end, recipe, space);
 }

@@ -108,11 +108,15 @@ void scan_folded(const Launch& launch);
 
 // Around a scan.
 
-/// Whether a curve is so long that a whole block shares the points of each float64 score. With
-/// fewer, adding up its warps' sums would slow a batch down.
-EPICYCLE_INLINE bool takes_a_block(const Task& task) {
+/// The threads that share the points of one float64 score.
+enum class Scorers : std::uint8_t { warp, block, cluster };
+
+/// More of them answer sooner, but adding up their sums would slow a batch of shorter curves.
+EPICYCLE_INLINE Scorers scorers_of(const Task& task) {
   constexpr int kMostForAWarp = 1 << 14;
-  return task.curve.size > kMostForAWarp;
+  constexpr int kMostForABlock = 1 << 17;
+  if (task.curve.size <= kMostForAWarp) return Scorers::warp;
+  return task.curve.size <= kMostForABlock ? Scorers::block : Scorers::cluster;
 }
 
 void reset_shortlists(const Launch& launch);

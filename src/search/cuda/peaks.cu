@@ -70,10 +70,7 @@ void confirm_smooth(const Launch& launch) {
   const int teams = std::clamp(kTeamsInAll / launch.count(), 32, 256);
   with_scorer(launch, [&]<class Team, class Scorer> {
     const Items items = launch.items(teams / kExactTeams<Team>);
-    const Housing housing(launch.most(Scorer::bytes_for), items.size(), launch.overflow);
-    confirm_kernel<Team, Scorer>
-        <<<housing.blocks, kExactThreads<Team>, housing.shared_bytes(), launch.stream>>>(items,
-                                                                                         housing);
+    scoring<Team, Scorer>(launch, items)(confirm_kernel<Team, Scorer>, items);
   });
 }
 

@@ -14,7 +14,7 @@ namespace {
 auto kernel_of(const DeviceTask& task) {
   const bool shares_tiles = task.scan.engine == Engine::nufft && task.scan.members != 1;
   return std::tuple(task.scan.engine, task.scan.precision, task.scan.log_cells, task.one_sinusoid(),
-                    shares_tiles, takes_a_block(task), task.layout);
+                    shares_tiles, scorers_of(task), task.layout);
 }
 
 std::size_t point_bytes(const Task& task) {
@@ -87,7 +87,7 @@ class GpuWorker final : public Worker {
 
   PreparedCurves prepare(const Curves& curves, std::int64_t begin, std::int64_t end,
                          const Recipe& recipe) override {
-    return take_in(curves, begin, end, recipe, *space_);
+    return take_in(curves, begin, end, recipe, *space_, crew_);
   }
 
   void search(std::span<const Task> tasks, std::span<Outcome> outcomes,

@@ -32,14 +32,14 @@ std::size_t prepared_bytes(const Curves& curves, std::int64_t begin, std::int64_
 }
 
 PreparedCurves prepare_on_host(const Curves& curves, std::int64_t begin, std::int64_t end,
-                               const Recipe& recipe, Arena& arena) {
+                               const Recipe& recipe, Arena& arena, Crew& crew) {
   PreparedCurves prepared{std::vector<Sampling>(end - begin),
                           std::vector<Curve>((end - begin) * recipe.treatment_count)};
   for (std::int64_t i = 0; i < end - begin; ++i) {
     const RawCurve raw = RawCurve::of(curves, begin + i);
     const Scratch<std::byte> scratch(Recipe::scratch_for(raw.size));
     prepared.samplings[i] =
-        Preparer(arena, scratch.data())
+        Preparer(arena, scratch.data(), Stretches(crew))
             .prepare(raw, recipe, &prepared.treated[i * recipe.treatment_count]);
   }
   return prepared;

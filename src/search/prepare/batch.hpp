@@ -21,7 +21,7 @@ std::size_t prepared_bytes(const Curves& curves, std::int64_t begin, std::int64_
                            const Recipe& recipe);
 
 PreparedCurves prepare_on_host(const Curves& curves, std::int64_t begin, std::int64_t end,
-                               const Recipe& recipe, Arena& arena);
+                               const Recipe& recipe, Arena& arena, Crew& crew);
 
 /// A curve's points and baseline before thinning, without preparing it. The rest is 0.
 Sampling outline_of(const RawCurve& raw);

@@ -1,13 +1,14 @@
 // A curve's usable points, in order and thinned.
 //
-// Everything in this directory is serial and allocates nothing, so that it runs on whichever device
-// holds the curves: on a host thread, or on one GPU thread for each curve.
+// Everything in this directory runs on whichever device holds the curves: on the host, or on one
+// GPU thread for each curve.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
 #include "runtime/turns.hpp"
+#include "search/prepare/stretches.hpp"
 #include "search/task.hpp"
 
 namespace epicycle::periods {
@@ -67,10 +68,10 @@ struct Sampling {
 };
 
 template <class T>
-EPICYCLE_INLINE void sort_in_place(T* items, int size) {
-  int ordered = 1;
-  while (ordered < size && !(items[ordered] < items[ordered - 1])) ++ordered;
-  if (ordered >= size) return;
+EPICYCLE_INLINE void sort_in_place(T* items, int size, Stretches stretches = {}) {
+  const auto descents = stretches.total<int>(
+      1, size, [=](int& count, int i) { count += items[i] < items[i - 1] ? 1 : 0; });
+  if (descents == 0) return;
 #ifdef __CUDA_ARCH__
   // Heapsort, which needs no stack.
   const auto sift = [&](T item, int parent, int end) {
@@ -92,38 +93,84 @@ EPICYCLE_INLINE void sort_in_place(T* items, int size) {
 #endif
 }
 
-/// Writes the points to keep, and describes them.
-EPICYCLE_INLINE Sampling clean(const RawCurve& raw, double thin, bool use_errors, Point* points) {
-  int size = 0;
-  for (int i = 0; i < raw.size; ++i) {
-    Point point = raw.point(i);
-    if (!usable(point)) continue;
-    if (!use_errors) point.error = 1;
-    points[size++] = point;
-  }
-  sort_in_place(points, size);
-
-  constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
-  Sampling sampling{0, 0, 0, kInfinity, 0, 0, 0};
-  double last_time = -kInfinity;
-  Point previous{-1, 0, 0, 0};
-  for (int i = 0; i < size; ++i) {
-    const Point point = points[i];
-    const bool same_band = point.band == previous.band;
-    if (same_band && point.time - previous.time < thin) continue;
-    sampling.bands += same_band ? 0 : 1;
-    sampling.spare_times += same_band && point.time != previous.time ? 1 : 0;
-    sampling.first_time = smaller(sampling.first_time, point.time);
-    last_time = larger(last_time, point.time);
-    for (const double part : {same_band ? point.time : -point.time - 1, point.error}) {
-      sampling.digest =
-          (sampling.digest ^ sampling.digest >> 32 ^ bit_cast<std::uint64_t>(part)) * kMixer;
+/// Returns how many.
+EPICYCLE_INLINE int copy_usable(const RawCurve& raw, bool use_errors, Point* points,
+                                Stretches stretches) {
+  struct Run {
+    int begin;
+    int end;
+  };
+  const auto copy = [=](int begin, int end) {
+    Run kept{begin, begin};
+    for (int i = begin; i < end; ++i) {
+      Point point = raw.point(i);
+      if (!usable(point)) continue;
+      if (!use_errors) point.error = 1;
+      points[kept.end++] = point;
     }
-    points[sampling.points++] = previous = point;
+    return kept;
+  };
+  const auto close_gap = [=](Run kept, Run next) {
+    if (kept.end == next.begin) return Run{kept.begin, next.end};
+    for (int i = next.begin; i < next.end; ++i) points[kept.end++] = points[i];
+    return kept;
+  };
+  return stretches.reduce(0, raw.size, copy, close_gap).end;
+}
+
+/// Drops each point that comes within `gap` of the last one kept in its band. Returns how many
+/// stay.
+EPICYCLE_INLINE int thin_out(Point* points, int size, double gap) {
+  int kept = smaller(size, 1);
+  for (int i = 1; i < size; ++i) {
+    const Point& last = points[kept - 1];
+    if (points[i].band != last.band || points[i].time - last.time >= gap)
+      points[kept++] = points[i];
   }
-  sampling.baseline =
-      sampling.spare_times >= kFewestSpareTimes ? last_time - sampling.first_time : 0;
-  return sampling;
+  return kept;
+}
+
+/// What a run of sorted points adds to a Sampling.
+struct Coverage {
+  int bands = 0;
+  int spare_times = 0;
+  double first_time = kInfinity;
+  double last_time = -kInfinity;
+  std::uint64_t digest = 0;
+
+  EPICYCLE_INLINE static std::uint64_t mixed(std::uint64_t digest, std::uint64_t part) {
+    constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
+    return (digest ^ digest >> 32 ^ part) * kMixer;
+  }
+
+  EPICYCLE_INLINE void add(const Point* points, int i) {
+    const Point& point = points[i];
+    const bool same_band = i > 0 && point.band == points[i - 1].band;
+    bands += same_band ? 0 : 1;
+    spare_times += same_band && point.time != points[i - 1].time ? 1 : 0;
+    first_time = smaller(first_time, point.time);
+    last_time = larger(last_time, point.time);
+    for (const double part : {same_band ? point.time : -point.time - 1, point.error})
+      digest = mixed(digest, bit_cast<std::uint64_t>(part));
+  }
+
+  EPICYCLE_INLINE Coverage operator+(const Coverage& later) const {
+    return {bands + later.bands, spare_times + later.spare_times,
+            smaller(first_time, later.first_time), larger(last_time, later.last_time),
+            mixed(digest, later.digest)};
+  }
+};
+
+/// Writes the points to keep, and describes them.
+EPICYCLE_INLINE Sampling clean(const RawCurve& raw, double thin, bool use_errors, Point* points,
+                               Stretches stretches = {}) {
+  int size = copy_usable(raw, use_errors, points, stretches);
+  sort_in_place(points, size, stretches);
+  if (thin > 0) size = thin_out(points, size, thin);
+  const auto all =
+      stretches.total<Coverage>(0, size, [=](Coverage& run, int i) { run.add(points, i); });
+  const double baseline = all.spare_times >= kFewestSpareTimes ? all.last_time - all.first_time : 0;
+  return {size, all.bands, all.spare_times, all.first_time, baseline, 0, all.digest};
 }
 
 /// See Sampling::even_spacing. `times` is scratch.

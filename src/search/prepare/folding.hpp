@@ -9,15 +9,15 @@ namespace epicycle::periods {
 
 /// Gives each band zero mean and unit variance, and scales its errors along with it. Returns the
 /// sum of the new weights, which are left summing to 1.
-EPICYCLE_INLINE double standardise_bands(const Curve& curve, const double* ones, double* value,
-                                         double* weight) {
+EPICYCLE_INLINE double standardise_bands(Stretches stretches, const Curve& curve,
+                                         const double* ones, double* value, double* weight) {
   constexpr double kLeastWeight = 1e-100;
-  centre_bands(curve, ones, value);
+  centre_bands(stretches, curve, ones, value);
   double total = 0;
   for (int band = 0; band < curve.band_count; ++band) {
     const int begin = curve.band_begin(band);
     const int end = curve.bands[band].end;
-    const double variance = weighted_dot(begin, end, ones, value, value) / (end - begin);
+    const double variance = weighted_dot(stretches, begin, end, ones, value, value) / (end - begin);
     // A band that does not vary has no scale to bring its errors to, and so no weight.
     const double gain = variance > 0 ? 1 / std::sqrt(variance) : 0;
     for (int i = begin; i < end; ++i) {
@@ -151,8 +151,9 @@ EPICYCLE_INLINE std::size_t folding_bytes(int points, const Treatment& treatment
 inline constexpr int kFoldingScratchArrays = 4;
 
 /// `value` is used up. `unit_error` is the error that a weight of 1 stands for.
-EPICYCLE_INLINE Curve prepare_folding(Curve curve, double* value, double unit_error,
-                                      const Treatment& treatment, Arena& arena, Arena scratch) {
+EPICYCLE_INLINE Curve prepare_folding(Stretches stretches, Curve curve, double* value,
+                                      double unit_error, const Treatment& treatment, Arena& arena,
+                                      Arena scratch) {
   const int size = curve.size;
   auto* ones = scratch.take<double>(size);
   auto* weight = scratch.take<double>(size);
@@ -162,7 +163,8 @@ EPICYCLE_INLINE Curve prepare_folding(Curve curve, double* value, double unit_er
     ones[i] = 1;
     weight[i] = curve.weight[i];
   }
-  if (curve.band_count > 1) unit_error /= std::sqrt(standardise_bands(curve, ones, value, weight));
+  if (curve.band_count > 1)
+    unit_error /= std::sqrt(standardise_bands(stretches, curve, ones, value, weight));
 
   // Levels come from the values as given. Magnitudes in thousandths often lie exactly on a level's
   // edge, and centring them first would move some across.
@@ -171,11 +173,11 @@ EPICYCLE_INLINE Curve prepare_folding(Curve curve, double* value, double unit_er
     return curve;
 
   for (int i = 0; i < size; ++i) weighted[i] = value[i];
-  centre_bands(curve, weight, weighted);
-  curve.removed.scale = normalise(size, weight, weighted);
+  centre_bands(stretches, curve, weight, weighted);
+  curve.removed.scale = normalise(stretches, size, weight, weighted);
   curve.chi2 = chi2_of(curve.removed.scale, unit_error);
-  centre_bands(curve, ones, value);
-  normalise(size, ones, value);
+  centre_bands(stretches, curve, ones, value);
+  normalise(stretches, size, ones, value);
 
   const std::size_t stride = folding.stride;
   auto* time = arena.take_zeroed<double>(stride);

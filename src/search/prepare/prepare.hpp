@@ -41,13 +41,14 @@ struct Recipe {
 
 class Preparer {
  public:
-  EPICYCLE_INLINE Preparer(Arena& arena, std::byte* scratch) : arena_(arena), scratch_(scratch) {}
+  EPICYCLE_INLINE Preparer(Arena& arena, std::byte* scratch, Stretches stretches = {})
+      : arena_(arena), scratch_(scratch), stretches_(stretches) {}
 
   /// Writes a Curve for each treatment, unless the baseline is 0: then too few points are left.
   /// A Curve's `chi2` is 0 if its values do not vary.
   EPICYCLE_INLINE Sampling prepare(const RawCurve& raw, const Recipe& recipe, Curve* treated) {
     points_ = scratch_.take<Point>(raw.size);
-    Sampling sampling = clean(raw, recipe.thin, recipe.use_errors, points_);
+    Sampling sampling = clean(raw, recipe.thin, recipe.use_errors, points_, stretches_);
     for (int i = 0; i < recipe.treatment_count; ++i) treated[i] = {};
     if (sampling.baseline == 0) return sampling;
     if (recipe.find_spacing) {
@@ -61,6 +62,40 @@ class Preparer {
   }
 
  private:
+  struct Extremes {
+    double least_error = kInfinity;
+    double largest_error = 0;
+    double largest_value = std::numeric_limits<double>::min();
+
+    EPICYCLE_INLINE Extremes operator+(const Extremes& later) const {
+      return {smaller(least_error, later.least_error), larger(largest_error, later.largest_error),
+              larger(largest_value, later.largest_value)};
+    }
+  };
+
+  /// Of w, w t, w t² and w², and the points whose time comes again.
+  struct WeightSums {
+    double weight;
+    double time;
+    double square_time;
+    double concentration;
+    int repeats;
+
+    EPICYCLE_INLINE WeightSums operator+(const WeightSums& later) const {
+      return {weight + later.weight, time + later.time, square_time + later.square_time,
+              concentration + later.concentration, repeats + later.repeats};
+    }
+  };
+
+  /// Where the band that starts at `begin` ends, by bisection.
+  [[nodiscard]] EPICYCLE_INLINE int band_end(int begin, int end) const {
+    for (int low = begin + 1; low < end;) {
+      const int middle = low + (end - low) / 2;
+      points_[middle].band == points_[begin].band ? low = middle + 1 : end = middle;
+    }
+    return end;
+  }
+
   EPICYCLE_INLINE double* take_column(int size) {
     return arena_.take_zeroed<double>(size + Curve::kPadding, size);
   }
@@ -75,24 +110,19 @@ class Preparer {
     Band* bands = arena_.take<Band>(sampling.bands);
 
     // Weights relative to the largest cannot overflow, whatever the units.
-    has_errors_ = false;
-    double least_error = kInfinity;
-    double largest_value = std::numeric_limits<double>::min();
-    for (int i = 0; i < size; ++i) {
-      has_errors_ |= points_[i].error != 1;
-      least_error = smaller(least_error, points_[i].error);
-      largest_value = larger(largest_value, std::fabs(points_[i].value));
-    }
-    double total = 0;
-    for (int i = 0; i < size; ++i) {
-      const double ratio = least_error / points_[i].error;
-      time[i] = points_[i].time - sampling.first_time;
-      total += weight[i] = larger(ratio * ratio, kLeastRelativeWeight);
-    }
-    const double normalisation = 1 / total;
+    const Point* points = points_;
+    const auto extremes = stretches_.total<Extremes>(0, size, [=](Extremes& yet, int i) {
+      yet = yet + Extremes{points[i].error, points[i].error, std::fabs(points[i].value)};
+    });
+    has_errors_ = extremes.least_error != 1 || extremes.largest_error != 1;
+    const double normalisation = 1 / stretches_.total<double>(0, size, [=](double& sum, int i) {
+      const double ratio = extremes.least_error / points[i].error;
+      time[i] = points[i].time - sampling.first_time;
+      sum += weight[i] = larger(ratio * ratio, double{kLeastRelativeWeight});
+    });
     // A power of two brings the values near 1 without rounding, so their squares cannot overflow.
-    shrink_ = std::ldexp(1.0, -std::ilogb(largest_value));
-    unit_error_ = shrink_ * least_error * std::sqrt(normalisation);
+    shrink_ = std::ldexp(1.0, -std::ilogb(extremes.largest_value));
+    unit_error_ = shrink_ * extremes.least_error * std::sqrt(normalisation);
 
     Curve curve{};
     curve.time = time;
@@ -101,25 +131,23 @@ class Preparer {
     curve.size = size;
     curve.baseline = sampling.baseline;
     curve.digest = sampling.digest;
-    double mean_square_time = 0;
-    double concentration = 0;
-    Band band{};
-    for (int i = 0; i < size; ++i) {
-      weight[i] *= normalisation;
-      curve.mean_time += weight[i] * time[i];
-      mean_square_time += weight[i] * time[i] * time[i];
-      concentration += weight[i] * weight[i];
-      band.weight += weight[i];
-      const bool last = i + 1 == size || points_[i + 1].band != points_[i].band;
-      band.repeats |= !last && points_[i + 1].time == points_[i].time;
-      band.end = i + 1;
-      if (last) {
-        bands[curve.band_count++] = band;
-        band = {};
-      }
+    WeightSums all{};
+    for (int begin = 0, end = 0; begin < size; begin = end) {
+      end = band_end(begin, size);
+      const auto own = stretches_.total<WeightSums>(begin, end, [=](WeightSums& yet, int i) {
+        const double w = weight[i] *= normalisation;
+        const bool repeats = i + 1 < end && points[i + 1].time == points[i].time;
+        yet = yet + WeightSums{w, w * time[i], w * time[i] * time[i], w * w, repeats ? 1 : 0};
+      });
+      Band& band = bands[curve.band_count++] = {};
+      band.end = end;
+      band.weight = own.weight;
+      band.repeats = own.repeats > 0;
+      all = all + own;
     }
-    curve.time_variance = larger(0.0, mean_square_time - curve.mean_time * curve.mean_time);
-    curve.effective_points = 1 / concentration;
+    curve.mean_time = all.time;
+    curve.time_variance = larger(0.0, all.square_time - all.time * all.time);
+    curve.effective_points = 1 / all.concentration;
     return curve;
   }
 
@@ -127,19 +155,21 @@ class Preparer {
     const bool folded = treatment.kind == Treatment::Kind::folded;
     Arena scratch = scratch_;
     double* value = folded ? scratch.take<double>(curve.size) : take_column(curve.size);
-    for (int i = 0; i < curve.size; ++i)
-      value[i] = (treatment.kind == Treatment::Kind::ones ? 1 : points_[i].value * shrink_);
+    const bool ones = treatment.kind == Treatment::Kind::ones;
+    stretches_.each(0, curve.size, [=, points = points_, shrink = shrink_](int i) {
+      value[i] = ones ? 1 : points[i].value * shrink;
+    });
     if (folded) {
-      curve = prepare_folding(curve, value, unit_error_, treatment, arena_, scratch);
+      curve = prepare_folding(stretches_, curve, value, unit_error_, treatment, arena_, scratch);
       if (curve.band_count == 1) curve.removed.scale /= shrink_;  // Bands have lost their units.
       return curve;
     }
 
     curve.value = value;
     if (treatment.kind == Treatment::Kind::centred || treatment.kind == Treatment::Kind::detrended)
-      curve.removed.mean = centre_bands(curve, curve.weight, value) / shrink_;
+      curve.removed.mean = centre_bands(stretches_, curve, curve.weight, value) / shrink_;
     if (treatment.kind == Treatment::Kind::detrended) detrend(curve, value);
-    const double length = normalise(curve.size, curve.weight, value);
+    const double length = normalise(stretches_, curve.size, curve.weight, value);
     curve.removed.scale = length / shrink_;
     // Fits about a line choose their order by χ², which without errors has no scale but the
     // scatter.
@@ -149,10 +179,10 @@ class Preparer {
     Band* bands = arena_.take<Band>(curve.band_count);
     for (int band = 0; band < curve.band_count; ++band) {
       bands[band] = curve.bands[band];
-      bands[band].variance =
-          curve.band_count == 1
-              ? 1
-              : weighted_dot(curve.band_begin(band), bands[band].end, curve.weight, value, value);
+      bands[band].variance = curve.band_count == 1
+                                 ? 1
+                                 : weighted_dot(stretches_, curve.band_begin(band), bands[band].end,
+                                                curve.weight, value, value);
     }
     curve.bands = bands;
     return curve;
@@ -161,13 +191,14 @@ class Preparer {
   EPICYCLE_INLINE void detrend(Curve& curve, double* value) {
     double* trend = take_column(curve.size);
     for (int i = 0; i < curve.size; ++i) trend[i] = curve.time[i];
-    centre_bands(curve, curve.weight, trend);
-    curve.removed.time_scale = normalise(curve.size, curve.weight, trend);
-    const double along = weighted_dot(0, curve.size, curve.weight, trend, value);
+    centre_bands(stretches_, curve, curve.weight, trend);
+    curve.removed.time_scale = normalise(stretches_, curve.size, curve.weight, trend);
+    const double along = weighted_dot(stretches_, 0, curve.size, curve.weight, trend, value);
     for (int i = 0; i < curve.size; ++i) value[i] -= along * trend[i];
     // What a straight line leaves is rounding, and no signal.
     constexpr double kRounding = 1e-14;
-    if (weighted_dot(0, curve.size, curve.weight, value, value) < kRounding * kRounding) {
+    if (weighted_dot(stretches_, 0, curve.size, curve.weight, value, value) <
+        kRounding * kRounding) {
       for (int i = 0; i < curve.size; ++i) value[i] = 0;
     }
     curve.removed.slope = along / (shrink_ * curve.removed.time_scale);
@@ -176,6 +207,7 @@ class Preparer {
 
   Arena& arena_;
   Arena scratch_;
+  Stretches stretches_;
   Point* points_ = nullptr;
   bool has_errors_ = false;  ///< Missing ones are 1.
   double shrink_ = 1;
