@@ -159,6 +159,19 @@ def test_a_batch_that_a_gpu_scans_ahead_of_its_fits(device):
             assert_array_equal(found.frequency[part], alone.frequency)
 
 
+def test_the_fits_of_a_long_curve_are_shared_among_threads(device):
+    rng = np.random.default_rng(0)
+    t = np.sort(rng.uniform(0, 100, 80_000))
+    curves = ep.Curves(t, 0.3 * wave(t / 7) + rng.standard_normal(len(t)))
+    grid = ep.Grid(0.1, 1 / 300, 50)
+    alone, shared = (ep.search(curves, "auto", grid, device=device, threads=n) for n in (1, 3))
+    assert_array_equal(alone.score, shared.score)
+    # The frequency error of a sinusoid in white noise (Montgomery and O'Donoghue 1999).
+    error = np.sqrt(6 / len(t)) / (np.pi * 0.3 * 100) * 7**2
+    assert shared.period_error[0, 0] == pytest.approx(error, rel=0.15)
+    assert shared.period[0, 0] == pytest.approx(7, abs=4 * error)
+
+
 def test_a_curve_is_judged_alone_and_in_any_order(device):
     t, y, dy = observed("Algol")
     order = np.random.default_rng(0).permutation(len(t))

@@ -62,7 +62,7 @@ Model Contest::alternating(Model model) const {
 }
 
 void Contest::fit(Model& model, int rounds) const {
-  EPICYCLE_FOR_HOST_ISA(exported_fit(sample_, model, rounds, range_.low, range_.high));
+  EPICYCLE_FOR_HOST_ISA(exported_fit(sample_, model, rounds, range_.low, range_.high, crew_));
   crew_.checkpoint();
 }
 
@@ -111,7 +111,7 @@ void Contest::try_more_often(const Model& model, int times) {
 /// It starts at the best window of the residuals that is clear of the first.
 void Contest::add_second_eclipse(Model model) {
   constexpr double kMostPull = 5;
-  const std::vector<double> pulls = pulls_of(model, kMostPull);
+  const std::vector<double> pulls = pulls_of(sample_, model, kMostPull);
   const int bins = 2 * static_cast<int>(std::min<double>(1 / model.half_width, sample_.points));
   const double sign = std::copysign(1, model.eclipse[0].pointed + model.eclipse[0].blunt);
   std::vector<double> sums(bins);
@@ -160,19 +160,10 @@ void Contest::try_relatives(const Model& model) {
   }
 }
 
-/// Laid out as the sample is, and drawn in to `most`.
-std::vector<double> Contest::pulls_of(const Model& model, double most) const {
-  std::vector<double> pulls = EPICYCLE_FOR_HOST_ISA(exported_residuals(sample_, model));
-  sample_.each_point([&](std::size_t band, int place) {
-    pulls[place] = std::clamp(
-        pulls[place] * std::sqrt(sample_.weight[place]) / model.bands[band].noise, -most, most);
-  });
-  return pulls;
-}
-
 void Contest::allow_for_redundancy() {
   constexpr double kMostPull = 3;
-  const std::vector<double> pulls = pulls_of(models_.empty() ? noise_ : models_[0], kMostPull);
+  const std::vector<double> pulls =
+      pulls_of(sample_, models_.empty() ? noise_ : models_[0], kMostPull);
   const Nights nights(sample_);
   std::vector<double> shares = nights.shares(nights.agreement(pulls));
   wander_ = nights.wander(pulls, shares);

@@ -42,7 +42,6 @@ class Contest {
   void try_more_often(const Model& model, int times);
   void add_second_eclipse(Model model);
   void try_relatives(const Model& model);
-  [[nodiscard]] std::vector<double> pulls_of(const Model& model, double most) const;
   void allow_for_redundancy();
   void enter(Model model);
 

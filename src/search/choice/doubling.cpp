@@ -58,41 +58,51 @@ double magnitudes_in(const Star& star, double depth) {
              : kNaN;
 }
 
+/// The weighted sum of the residuals, with outliers drawn in, times the phasor at twice the
+/// frequency.
+Complex<double> along_second_harmonic(const Sample& sample, const Model& model) {
+  constexpr double kMostPull = 3;
+  const std::vector<double> pulls = pulls_of(sample, model, kMostPull);
+  std::vector<double> factors(pulls.size());
+  sample.each_point([&](std::size_t band, int place) {
+    factors[place] = model.bands[band].gain / model.bands[band].noise *
+                     std::sqrt(sample.weight[place]) * sample.share[place] * pulls[place];
+  });
+  return EPICYCLE_FOR_HOST_ISA(exported_phasor_sum(sample, factors, 2 * model.frequency));
+}
+
 }  // namespace
 
 Profile::Profile(const Sample& sample, const Model& model) {
-  // A sinusoid's second harmonic has not paid for itself, but what was seen of it counts here.
-  const bool sinusoid = model.eclipses == 0 && model.harmonics == 1;
-  const std::vector<double> residuals =
-      sinusoid ? EPICYCLE_FOR_HOST_ISA(exported_residuals(sample, model)) : std::vector<double>{};
   double information = 0;
-  Complex<double> second{};
-  sample.each_point([&](std::size_t band, int place) {
-    const auto& [offset, gain, noise] = model.bands[band];
-    const double weight = sample.weight[place] * sample.share[place] * gain / (noise * noise);
-    information += weight * gain;
-    if (!sinusoid) return;
-    const double most = 3 * noise / std::sqrt(sample.weight[place]);
-    second = second + scaled(phasor(wrapped(2 * model.frequency * sample.time[place])),
-                             2 * weight * std::clamp(residuals[place], -most, most));
-  });
+  for (std::size_t band = 0; band < sample.bands.size(); ++band) {
+    const int begin = sample.bands[band].begin;
+    const double* weight = &sample.weight[begin];
+    information +=
+        std::pow(model.bands[band].gain / model.bands[band].noise, 2) *
+        std::transform_reduce(weight, weight + sample.bands[band].size, &sample.share[begin], 0.0);
+  }
+  // A sinusoid's second harmonic has not paid for itself, but what was seen of it counts here.
   Model whole = model;
-  if (sinusoid) whole.harmonic[whole.harmonics++] = scaled(second, 1 / information);
+  if (model.eclipses == 0 && model.harmonics == 1)
+    whole.harmonic[whole.harmonics++] =
+        scaled(along_second_harmonic(sample, model), 2 / information);
 
   const int steps = model.eclipses > 0
                         ? 4 * static_cast<int>(std::clamp(1 / model.half_width, 16.0, 1024.0))
                         : 64;
   std::vector<double> cycle = EPICYCLE_FOR_HOST_ISA(exported_cycle(whole, steps));
-  const double mean = std::reduce(cycle.begin(), cycle.end()) / steps;
+  const double each = 1.0 / steps;
+  const double mean = std::reduce(cycle.begin(), cycle.end()) * each;
   for (double& value : cycle) value -= mean;
-  const auto at = [&](std::ptrdiff_t step) { return cycle[step % steps]; };
+  const auto at = [&](std::ptrdiff_t step) { return cycle[step < steps ? step : step - steps]; };
   double squares = 1e-100;  // A fit to noise can be flat, and this is raised to the power 1.5.
   double odd = 0;
   double cubes = 0;
   for (int k = 0; k < steps; ++k) {
-    squares += at(k) * at(k) / steps;
-    odd += std::pow(at(k) - at(k + steps / 2), 2) / (4 * steps);
-    cubes += at(k) * at(k) * at(k) / steps;
+    squares += cycle[k] * cycle[k] * each;
+    odd += std::pow(cycle[k] - at(k + steps / 2), 2) * (each / 4);
+    cubes += cycle[k] * cycle[k] * cycle[k] * each;
   }
   const auto [least, greatest] = std::ranges::minmax_element(cycle);
   amplitude = *greatest - *least;
@@ -106,11 +116,12 @@ Profile::Profile(const Sample& sample, const Model& model) {
 
   // For harmonics c1 and c2, skew + i asymmetry is about 2.1 c2 / |c1|, turned by twice c1's phase.
   Complex<double> first{};
-  second = {};
-  for (int k = 0; k < steps; ++k) {
-    const Complex<double> turned = phasor(wrapped(1.0 * k / steps));
-    first = first + scaled(turned, at(k) / steps);
-    second = second + scaled(turned * turned, at(k) / steps);
+  Complex<double> second{};
+  const Complex<double> step = phasor(each);
+  Complex<double> turned{1, 0};
+  for (int k = 0; k < steps; ++k, turned = turned * step) {
+    first = first + scaled(turned, cycle[k] * each);
+    second = second + scaled(turned * turned, cycle[k] * each);
   }
   asymmetry = 6 * (second * conjugate(first * first)).im / std::pow(squares, 1.5);
   error = 2.5 / std::sqrt(information * squares);

@@ -7,8 +7,10 @@
 // the size of the error bars does not matter.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
+#include "runtime/crew.hpp"
 #include "runtime/host.hpp"
 #include "search/choice/sample.hpp"
 
@@ -60,9 +62,26 @@ inline bool has_narrow_eclipse(const Model& model) {
 EPICYCLE_IN_EVERY_ISA(
     /// Improves the model by up to `rounds` steps, at frequencies from `low` to `high`.
     void exported_fit(const periods::Sample& sample, periods::Model& model, int rounds, double low,
-                      double high);
+                      double high, Crew& crew);
     /// The periodic part at that many even steps of a turn.
     std::vector<double> exported_cycle(const periods::Model& model, int steps);
+    /// Σ factor · exp(2πi · frequency · time). The factors are laid out as the sample is.
+    Complex<double> exported_phasor_sum(const periods::Sample& sample,
+                                        const std::vector<double>& factors, double frequency);
     /// Laid out as the sample is.
     std::vector<double> exported_residuals(const periods::Sample& sample,
                                            const periods::Model& model))
+
+namespace epicycle::periods {
+
+/// The residuals over their noise, drawn in to `most`.
+inline std::vector<double> pulls_of(const Sample& sample, const Model& model, double most) {
+  std::vector<double> pulls = EPICYCLE_FOR_HOST_ISA(exported_residuals(sample, model));
+  sample.each_point([&](std::size_t band, int place) {
+    pulls[place] = std::clamp(
+        pulls[place] * std::sqrt(sample.weight[place]) / model.bands[band].noise, -most, most);
+  });
+  return pulls;
+}
+
+}  // namespace epicycle::periods

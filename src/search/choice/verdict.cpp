@@ -1,6 +1,7 @@
 #include "search/choice/verdict.hpp"
 
-#include "runtime/turns.hpp"
+#include <numeric>
+
 #include "search/choice/doubling.hpp"
 #include "search/choice/walk.hpp"
 
@@ -40,12 +41,9 @@ double log_logistic(double odds) {
 }
 
 double window_at(const Sample& sample, double frequency) {
-  Complex<double> sum{};
-  double total = 0;
-  sample.each_point([&](std::size_t /*band*/, int place) {
-    sum = sum + scaled(phasor(wrapped(frequency * sample.time[place])), sample.share[place]);
-    total += sample.share[place];
-  });
+  const Complex<double> sum =
+      EPICYCLE_FOR_HOST_ISA(exported_phasor_sum(sample, sample.share, frequency));
+  const double total = std::reduce(sample.share.begin(), sample.share.end());
   return (sum.re * sum.re + sum.im * sum.im) / (total * total);
 }
 

@@ -5,6 +5,7 @@
 
 #include "runtime/logarithm.hpp"
 #include "search/cpu/model_terms.hpp"
+#include "search/stretches.hpp"
 
 namespace epicycle::EPICYCLE_ISA {
 namespace {
@@ -24,6 +25,15 @@ struct BandSums {
   double trust;    ///< Σ robust weight
   double log_likelihood;
 
+  void add(const BandSums& more, int count) {
+    for (int a = 0; a < count; ++a) {
+      for (int b = 0; b <= a; ++b) product[a][b] += more.product[a][b];
+    }
+    squares += more.squares;
+    trust += more.trust;
+    log_likelihood += more.log_likelihood;
+  }
+
   /// About the band's means. Takes a >= b.
   [[nodiscard]] double centred(int a, int b, int one) const {
     return product[a][b] - product[one][a] * product[one][b] / product[one][one];
@@ -32,11 +42,10 @@ struct BandSums {
 
 /// Until an eclipse is in place, its own points must not pass for outliers. They are allowed a
 /// further error of `slack` times its depth.
-void sum_band(const Sample& sample, int band, const Model& model, const TermPlaces& places,
-              double slack, BandSums& sums) {
+void sum_points(const Sample& sample, int begin, int end, const Model::Band& own,
+                const Model& model, const TermPlaces& places, double slack, BandSums& sums) {
   constexpr int kRows = 32;  // Vectors of points whose columns are held at once.
   constexpr int kTogether = 4;
-  const Model::Band& own = model.bands[band];
   const int count = places.count + 2;
   V columns[kMost + 2 + kTogether][kRows];
   for (int a = 0; a < count; ++a) std::fill_n(sums.product[a], a + 1, 0.0);
@@ -46,8 +55,7 @@ void sum_band(const Sample& sample, int band, const Model& model, const TermPlac
   V shares{};
   V surprise{};
   const double precision = 1 / (own.noise * own.noise);
-  const int end = sample.bands[band].begin + sample.bands[band].size;
-  for (int first = sample.bands[band].begin; first < end; first += kRows * kLanes<double>) {
+  for (int first = begin; first < end; first += kRows * kLanes<double>) {
     const auto rows =
         static_cast<int>(std::min<std::int64_t>(kRows, ceil_div(end - first, kLanes<double>)));
     V weights[kRows];
@@ -90,8 +98,9 @@ void sum_band(const Sample& sample, int band, const Model& model, const TermPlac
 
 class Fitter {
  public:
-  Fitter(const Sample& sample, Model& model, double low, double high)
+  Fitter(const Sample& sample, Model& model, double low, double high, Crew& crew)
       : sample_(sample),
+        stretches_(crew),
         best_(model),
         model_(model),
         low_(low),
@@ -178,11 +187,30 @@ class Fitter {
     }
   }
 
+  void sum_band(std::size_t band, const TermPlaces& places, BandSums& sums) const {
+    const int begin = sample_.bands[band].begin;
+    const int end = begin + sample_.bands[band].size;
+    const auto sum = [&](int from, int to, BandSums& into) {
+      sum_points(sample_, from, to, model_.bands[band], model_, places, slack_, into);
+    };
+    // A short band would feel the copying of its sums.
+    if (end - begin <= periods::Stretches::kPoints) return sum(begin, end, sums);
+    const auto stretch = [&](int from, int to) {
+      BandSums own{};
+      sum(from, to, own);
+      return own;
+    };
+    sums = stretches_.reduce(begin, end, stretch, [&](BandSums all, const BandSums& more) {
+      all.add(more, places.count + 2);
+      return all;
+    });
+  }
+
   /// Further bands' sums are found twice rather than held.
   const BandSums& sums_of(std::size_t band, const TermPlaces& places, bool again) {
     BandSums& sums = sums_[std::min(band, sums_.size() - 1)];
     if (!again || (band + 1 >= sums_.size() && sample_.bands.size() > sums_.size()))
-      sum_band(sample_, static_cast<int>(band), model_, places, slack_, sums);
+      sum_band(band, places, sums);
     return sums;
   }
 
@@ -220,7 +248,8 @@ class Fitter {
 
   void weigh(const TermPlaces& places, double log_likelihood) {
     double cost = 0;
-    for (int a = 0; a < places.harmonics + 2 * model_.harmonics; ++a) {
+    const int used = places.harmonics + 2 * model_.harmonics;
+    for (int a = 0; a < used; ++a) {
       cost += std::log(lower_[a][a]);
       if (terms_[a].coefficient != nullptr)
         cost += std::pow(*terms_[a].coefficient / terms_[a].prior, 2) / 2;
@@ -232,7 +261,23 @@ class Fitter {
     model_.evidence += std::log(kRootTau * reach / model_.frequency);
     if (model_.eclipses > 0)
       model_.evidence += model_.eclipses * std::log(model_.half_width / 2 * kRootTau / 2);
-    model_.frequency_error = reach / lower_[TermPlaces::kFrequency][TermPlaces::kFrequency];
+    model_.frequency_error = reach * deviation_of(TermPlaces::kFrequency, used);
+  }
+
+  /// Of one term, in units of its prior, when the others of the first `count` are unknown too.
+  [[nodiscard]] double deviation_of(int term, int count) const {
+    // Reweighted equations take their weights for known, and so overstate what the points tell. By
+    // Huber's sandwich formula this factor is 1.27 for normal noise, and 1.18 for Student's.
+    constexpr double kForReweighting = 1.25;
+    double column[kMost];
+    double variance = 0;
+    for (int a = term; a < count; ++a) {
+      double rest = a == term ? 1 : 0;
+      for (int b = term; b < a; ++b) rest -= lower_[a][b] * column[b];
+      column[a] = rest / lower_[a][a];
+      variance += column[a] * column[a];
+    }
+    return kForReweighting * std::sqrt(variance);
   }
 
   /// How many columns pay for themselves.
@@ -316,6 +361,7 @@ class Fitter {
   }
 
   const Sample& sample_;
+  periods::Stretches stretches_;
   Model& best_;
   Model model_;
   double low_;
@@ -331,8 +377,9 @@ class Fitter {
 
 }  // namespace
 
-void exported_fit(const Sample& sample, Model& model, int rounds, double low, double high) {
-  Fitter(sample, model, low, high).run(rounds);
+void exported_fit(const Sample& sample, Model& model, int rounds, double low, double high,
+                  Crew& crew) {
+  Fitter(sample, model, low, high, crew).run(rounds);
 }
 
 std::vector<double> exported_cycle(const Model& model, int steps) {
@@ -347,6 +394,14 @@ std::vector<double> exported_cycle(const Model& model, int steps) {
   }
   values.resize(steps);
   return values;
+}
+
+Complex<double> exported_phasor_sum(const Sample& sample, const std::vector<double>& factors,
+                                    double frequency) {
+  Complex<V> sum{};
+  for (std::size_t i = 0; i < factors.size(); i += kLanes<double>)
+    sum = sum + scaled(phasor(wrapped(frequency * load(&sample.time[i]))), load(&factors[i]));
+  return {lane_sum(sum.re), lane_sum(sum.im)};
 }
 
 std::vector<double> exported_residuals(const Sample& sample, const Model& model) {

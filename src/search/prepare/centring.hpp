@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "search/prepare/stretches.hpp"
+#include "search/stretches.hpp"
 #include "search/task.hpp"
 
 namespace epicycle::periods {

@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "runtime/turns.hpp"
-#include "search/prepare/stretches.hpp"
+#include "search/stretches.hpp"
 #include "search/task.hpp"
 
 namespace epicycle::periods {
