@@ -41,6 +41,44 @@ def test_the_period_error_is_the_scatter_of_repeated_fits(device, terms):
     assert np.std((found.period - 0.7) / found.period_error) == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("method", [ep.LombScargle(), ep.LombScargle(3), ep.MultiHarmonic(1)])
+@pytest.mark.parametrize("period", [0.998, 7, 280])
+def test_the_period_error_allows_for_every_other_parameter(device, method, period):
+    rng = np.random.default_rng(0)
+    t = np.sort(np.floor(300 * rng.random(90) ** 3) + rng.uniform(0, 0.3, 90))
+    band, dy = rng.integers(2, size=90), rng.uniform(0.01, 0.03, 90)
+    y = band + np.sin(2 * np.pi * t / period) + dy * rng.standard_normal(90)
+    grid = ep.Grid(1 / period - 5e-4, 1e-4, 11)
+    found = ep.search(ep.Curves(t, y, dy, band), method, grid, 1, device=device)
+
+    trend = isinstance(method, ep.MultiHarmonic)
+    harmonics = np.arange(1, 2 if trend else method.nterms + 1)
+    angle = 2 * np.pi * np.outer(t, harmonics) * found.frequency[0, 0]
+    design = np.column_stack([np.cos(angle), np.sin(angle), band, 1 - band, *[t] * trend])
+    fit, (squares,), *_ = np.linalg.lstsq(design / dy[:, None], y / dy, rcond=None)
+    cosines, sines = fit[: 2 * len(harmonics)].reshape(2, -1) * harmonics
+    by_frequency = 2 * np.pi * t * (np.cos(angle) @ sines - np.sin(angle) @ cosines)
+    jacobian = np.column_stack([design, by_frequency]) / dy[:, None]
+    deviation = np.linalg.norm(np.linalg.pinv(jacobian)[-1])
+    expected = deviation * np.sqrt(squares / (90 - jacobian.shape[1])) * found.period[0, 0] ** 2
+    assert found.period_error[0, 0] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("crowding", [1, 8])
+@pytest.mark.parametrize("shape", ["sinusoid", "eclipse"])
+def test_autos_period_error_is_the_scatter_of_repeated_fits(device, shape, crowding):
+    rng = np.random.default_rng(0)
+    t = np.sort(300 * rng.random((300, 300)) ** crowding)
+    phase = (t / 7 + rng.random((300, 1))) % 1
+    dip = 4 * np.clip(1 - ((phase - 0.5) / 0.06) ** 2, 0, None) ** 2
+    y = (dip if shape == "eclipse" else np.sin(2 * np.pi * phase)) + rng.normal(15, 0.3, t.shape)
+    found = ep.search(
+        ep.Curves(list(t), list(y)), "auto", ep.Grid(0.1, 1 / 900, 100), device=device
+    )
+    pulls = (found.period[:, 0] - 7) / found.period_error[:, 0]
+    assert np.mean(np.abs(pulls) < 1) == pytest.approx(0.683, abs=0.07)
+
+
 @pytest.mark.parametrize("normalization", ["standard", "model", "log", "psd"])
 @pytest.mark.parametrize("kind", ["baluev", "davies", "naive"])
 def test_false_alarms_match_astropy(normalization, kind):

@@ -99,34 +99,71 @@ class ExactHarmonics {
                  (task_.statistic.fit_mean ? along(plan.weights_at(0)) : 0);
   }
 
-  /// A change of frequency shifts each point along the signal's slope, by its time from the epoch
-  /// at which the phase is best known. For a sinusoid this is √(6/N) σ / (π A T).
+  /// Weighted sums of the signal's derivative by the frequency: with itself, and with the fit's
+  /// columns. The offsets and the trend are projected out.
+  struct Sensitivity {
+    double squares;
+    double along[2 * kMostTerms];
+  };
+
+  [[nodiscard]] EPICYCLE_INLINE Sensitivity sensitivity_of(const Fit& fit) const {
+    const Curve& curve = task_.curve;
+    const SeriesPlan plan(task_);
+    const int columns = 2 * fit.order;
+    Sensitivity total{};
+    const auto project_out = [&](const V& terms, int first, double weight) {
+      const double sum = points_.total(terms);
+      total.squares -= sum * sum / weight;
+      for (int i = 0; i < columns; ++i)
+        total.along[i] -=
+            sum / weight * HarmonicSums<double, Table>{table_, first, 0}.with_column(i + 1);
+    };
+    V squares{};
+    V along_trend{};
+    V along[2 * kMostTerms];
+    for (int i = 0; i < columns; ++i) along[i] = V{};
+    for (int band = 0; band < curve.band_count; ++band) {
+      V along_offset{};
+      points_.each(curve.band_begin(band), curve.bands[band].end, [&](const auto& point) {
+        V row[2 * kMostTerms];
+        write_harmonics(task_, frequency_, point, row, columns);
+        V slope{};
+        for (int i = 0; i < columns; i += 2)
+          slope += (row[i] * fit.coefficient[i + 1] - row[i + 1] * fit.coefficient[i]) *
+                   (kTau / 2 * (i + 2));
+        const V derivative = slope * (point.of(curve.time) - curve.mean_time);
+        const V weighted = point.weight(curve) * derivative;
+        squares += weighted * derivative;
+        along_offset += weighted;
+        if (curve.trend != nullptr) along_trend += weighted * point.of(curve.trend);
+        for (int i = 0; i < columns; ++i) along[i] += weighted * row[i];
+      });
+      if (task_.statistic.fit_mean)
+        project_out(along_offset, plan.offset_at(band), curve.bands[band].weight);
+    }
+    if (curve.trend != nullptr) project_out(along_trend, plan.trend_at(), 1);
+    total.squares += points_.total(squares);
+    for (int i = 0; i < columns; ++i) total.along[i] += points_.total(along[i]);
+    return total;
+  }
+
+  /// Only the part of a change of frequency that no other parameter can mimic is measured. For a
+  /// sinusoid over many cycles this is √(6/N) σ / (π A T).
   EPICYCLE_INLINE void find_frequency_error(Fit& fit) const {
     const Curve& curve = task_.curve;
-    V sums[3] = {};
-    points_.each(0, curve.size, [&](const auto& point) {
-      const Complex<V> z =
-          phasor(phase_of(point.of(curve.time), splat<V>(frequency_), task_.derivative));
-      const V time = point.of(curve.time) - curve.mean_time;
-      V slope{};
-      Complex<V> power = z;
-      for (int h = 1; h <= fit.order; ++h, power = power * z) {
-        slope += (power.re * fit.coefficient[2 * h - 1] - power.im * fit.coefficient[2 * h - 2]) *
-                 (kTau * h);
-      }
-      const V information = point.weight(curve) * slope * slope;
-      sums[0] += information;
-      sums[1] += information * time;
-      sums[2] += information * time * time;
-    });
-    const double first_moment = points_.total(sums[1]);
-    const double information =
-        points_.total(sums[2]) - first_moment * first_moment / points_.total(sums[0]);
-    const int freedom =
-        curve.size - curve.band_count - 2 * fit.order - (curve.trend == nullptr ? 1 : 2);
+    const int columns = 2 * fit.order;
+    const int freedom = curve.size - curve.band_count - columns - (curve.trend == nullptr ? 1 : 2);
+    if (freedom <= 0) return;
+    const Sensitivity sensitivity = sensitivity_of(fit);
     points_.alone([&] {
-      fit.frequency_error =
-          freedom > 0 ? std::sqrt((1 - fit.power) / (freedom * information)) : kNaN;
+      auto equations = model_.assemble(0);
+      for (int i = 0; i < columns; ++i) {
+        equations.right(i) = sensitivity.along[i];
+        equations.factor_row(i);
+      }
+      const double mimicked = model_.bounded(equations, columns).score;
+      const double information = larger(sensitivity.squares - mimicked, 0.0);
+      fit.frequency_error = std::sqrt((1 - fit.power) / (freedom * information));
     });
   }
 

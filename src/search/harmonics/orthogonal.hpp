@@ -12,6 +12,19 @@ EPICYCLE_INLINE int design_columns(const Statistic& statistic) {
              : 2 * statistic.terms;
 }
 
+/// Writes cos φ, sin φ, cos 2φ, ... at a point.
+template <class Point, class V>
+EPICYCLE_INLINE void write_harmonics(const Task& task, double frequency, const Point& point, V* row,
+                                     int columns) {
+  const Complex<V> z =
+      phasor(phase_of(point.of(task.curve.time), splat<V>(frequency), task.derivative));
+  Complex<V> power = z;
+  for (int i = 0; i < columns; i += 2, power = power * z) {
+    row[i] = power.re;
+    row[i + 1] = power.im;
+  }
+}
+
 template <class Points>
 class OrthogonalFit {
   using V = typename Points::Value;
@@ -57,18 +70,6 @@ class OrthogonalFit {
     return {a.score + b.score, a.fragile || b.fragile};
   }
 
-  /// Writes cos φ, sin φ, cos 2φ, ... at a point.
-  template <class Point>
-  EPICYCLE_INLINE void write_harmonics(const Point& point, V* row, int columns) const {
-    const Complex<V> z =
-        phasor(phase_of(point.of(task_.curve.time), splat<V>(frequency_), task_.derivative));
-    Complex<V> power = z;
-    for (int i = 0; i < columns; i += 2, power = power * z) {
-      row[i] = power.re;
-      row[i + 1] = power.im;
-    }
-  }
-
   /// Weighs a point's row, with its value in the last place, and adds it to the triangle.
   template <class Point>
   EPICYCLE_INLINE void absorb(const Point& point, V* row) const {
@@ -89,7 +90,7 @@ class OrthogonalFit {
       const double per_weight = task_.statistic.fit_mean ? 1 / curve.bands[band].weight : 0;
       points_.each(curve.band_begin(band), curve.bands[band].end, [&](const auto& point) {
         V row[2 * kMostTerms + 1];
-        write_harmonics(point, row, columns_);
+        write_harmonics(task_, frequency_, point, row, columns_);
         for (int i = 0; i < columns_; ++i) {
           row[i] -= offset.with_column(i + 1) * per_weight;
           if (curve.trend != nullptr) row[i] -= trend.with_column(i + 1) * point.of(curve.trend);
@@ -111,8 +112,8 @@ class OrthogonalFit {
       points_.each(curve.band_begin(band), curve.bands[band].end, [&](const auto& point) {
         V row[4 * kMostTerms + 3];
         row[0] = row[own] = splat<V>(1);
-        write_harmonics(point, row + 1, own - 1);
-        write_harmonics(point, row + own + 1, shared - 1);
+        write_harmonics(task_, frequency_, point, row + 1, own - 1);
+        write_harmonics(task_, frequency_, point, row + own + 1, shared - 1);
         absorb(point, row);
       });
       total = sum_of(total, explained(0, own));
