@@ -122,7 +122,7 @@ TEST_P(Search, LongCurvesHaveTheScoresOfDirectSums) {
   for (const LombScargle& method : {LombScargle{}, LombScargle{2}}) {
     const Grid grid{kFrequency - 0.01, 1 / 300.0, 7};
     const auto tiled = periodogram(curves, method, grid, options_);
-    const auto direct = periodogram(curves, method, list, options_);
+    const auto direct = periodogram(curves, method, list, {.execution = {{Device::Kind::cpu}}});
     const Peaks found = search(curves, method, grid, options_);
     for (const int curve : {0, 1, 2}) {
       EXPECT_NEAR(tiled[curve * grid.size + 3], direct[curve], 2e-9);
