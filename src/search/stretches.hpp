@@ -21,7 +21,7 @@ class Stretches {
 
   /// Joins the results of body(from, to), by join(earlier, later).
   template <class Body, class Join>
-  EPICYCLE_INLINE auto reduce(int begin, int end, Body body, Join join) const {
+  [[nodiscard]] EPICYCLE_INLINE auto reduce(int begin, int end, Body body, Join join) const {
 #ifndef __CUDA_ARCH__
     if (end - begin > kPoints) return reduce_several(begin, end, body, join);
 #endif
@@ -30,7 +30,7 @@ class Stretches {
 
   /// Sums start from Sum{}, and add(sum, i) takes point i into one.
   template <class Sum, class Add>
-  EPICYCLE_INLINE Sum total(int begin, int end, Add add) const {
+  [[nodiscard]] EPICYCLE_INLINE Sum total(int begin, int end, Add add) const {
     const auto body = [=](int from, int to) {
       Sum sum{};
       for (int i = from; i < to; ++i) add(sum, i);
@@ -41,12 +41,12 @@ class Stretches {
 
   template <class Visit>
   EPICYCLE_INLINE void each(int begin, int end, Visit visit) const {
-    total<int>(begin, end, [=](int& /*nothing*/, int i) { visit(i); });
+    static_cast<void>(total<int>(begin, end, [=](int& /*nothing*/, int i) { visit(i); }));
   }
 
  private:
   template <class Body, class Join>
-  auto reduce_several(int begin, int end, Body body, Join join) const {
+  [[nodiscard]] auto reduce_several(int begin, int end, Body body, Join join) const {
     std::vector<decltype(body(begin, end))> results(ceil_div(end - begin, kPoints));
     const auto run = [&](std::int64_t stretch) {
       const int from = begin + static_cast<int>(stretch) * kPoints;
