@@ -93,7 +93,8 @@ add_library(epicycle STATIC
   src/search/trials.cpp)
 add_library(epicycle::epicycle ALIAS epicycle)
 foreach(source fft/cpu/kernels nufft/cpu/gridder nufft/cpu/spectrum imaging/cpu/windows
-  elementwise/cpu/windows search/cpu/boxes search/cpu/kernels search/cpu/model_fit)
+  elementwise/cpu/windows search/cpu/boxes search/cpu/kernels search/cpu/model_fit
+  search/cpu/model_values)
   epicycle_add_per_isa(epicycle src/${source}.cpp)
 endforeach()
 set(prelude src/elementwise/prelude)

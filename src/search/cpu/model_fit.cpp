@@ -3,98 +3,16 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/logarithm.hpp"
-#include "search/cpu/model_terms.hpp"
-#include "search/stretches.hpp"
+#include "search/cpu/model_sums.hpp"
 
 namespace epicycle::EPICYCLE_ISA {
 namespace {
 
 using periods::Model;
 using periods::Sample;
-using V = Vector<double>;
 
-constexpr double kFreedom = 4;  ///< Of Student's t.
 constexpr int kMost = TermPlaces::kMost;
 constexpr double kRootTau = 2.5066282746310002;
-
-/// One band's weighted sums over the points: of the columns, then the value, then 1, in pairs.
-struct BandSums {
-  double product[kMost + 2][kMost + 2];
-  double squares;  ///< Of the residuals.
-  double trust;    ///< Σ robust weight
-  double log_likelihood;
-
-  void add(const BandSums& more, int count) {
-    for (int a = 0; a < count; ++a) {
-      for (int b = 0; b <= a; ++b) product[a][b] += more.product[a][b];
-    }
-    squares += more.squares;
-    trust += more.trust;
-    log_likelihood += more.log_likelihood;
-  }
-
-  /// About the band's means. Takes a >= b.
-  [[nodiscard]] double centred(int a, int b, int one) const {
-    return product[a][b] - product[one][a] * product[one][b] / product[one][one];
-  }
-};
-
-/// Until an eclipse is in place, its own points must not pass for outliers. They are allowed a
-/// further error of `slack` times its depth.
-void sum_points(const Sample& sample, int begin, int end, const Model::Band& own,
-                const Model& model, const TermPlaces& places, double slack, BandSums& sums) {
-  constexpr int kRows = 32;  // Vectors of points whose columns are held at once.
-  constexpr int kTogether = 4;
-  const int count = places.count + 2;
-  V columns[kMost + 2 + kTogether][kRows];
-  for (int a = 0; a < count; ++a) std::fill_n(sums.product[a], a + 1, 0.0);
-  for (int a = count; a < count + kTogether; ++a) std::fill_n(columns[a], kRows, V{});
-  V squares{};
-  V trust{};
-  V shares{};
-  V surprise{};
-  const double precision = 1 / (own.noise * own.noise);
-  for (int first = begin; first < end; first += kRows * kLanes<double>) {
-    const auto rows =
-        static_cast<int>(std::min<std::int64_t>(kRows, ceil_div(end - first, kLanes<double>)));
-    V weights[kRows];
-    for (int row = 0, i = first; row < rows; ++row, i += kLanes<double>) {
-      const Shape shape =
-          terms_at(model, places, 1 / sample.baseline, load(&sample.time[i]),
-                   [&](int place, const V& column) { columns[place][row] = column; });
-      const V value = columns[places.count][row] = load(&sample.value[i]);
-      columns[places.count + 1][row] = splat<V>(1);
-      const V weight = load(&sample.weight[i]);
-      const V residual = value - own.offset - own.gain * shape.value;
-      const V square = weight * residual * residual;
-      const V allowed = 1 + weight * precision * (slack * slack) * shape.eclipsed * shape.eclipsed;
-      const V share = load(&sample.share[i]);
-      const V robust = share * (kFreedom + 1) / (kFreedom * allowed + square * precision);
-      weights[row] = weight * robust;
-      squares += square * robust;
-      trust += robust;
-      shares += share;
-      surprise += share * binary_logarithm(1 + square * (precision / kFreedom));
-    }
-    for (int a = 0; a < count; ++a) {
-      V weighted[kRows];
-      for (int row = 0; row < rows; ++row) weighted[row] = weights[row] * columns[a][row];
-      for (int b = 0; b <= a; b += kTogether) {
-        V partial[kTogether] = {};
-        for (int row = 0; row < rows; ++row) {
-          for (int k = 0; k < kTogether; ++k) partial[k] += weighted[row] * columns[b + k][row];
-        }
-        for (int k = 0; k < kTogether && b + k <= a; ++k)
-          sums.product[a][b + k] += lane_sum(partial[k]);
-      }
-    }
-  }
-  sums.squares = lane_sum(squares);
-  sums.trust = lane_sum(trust);
-  sums.log_likelihood = -(kFreedom + 1) / 2 * std::numbers::ln2 * lane_sum(surprise) -
-                        lane_sum(shares) * std::log(own.noise);
-}
 
 class Fitter {
  public:
@@ -187,30 +105,11 @@ class Fitter {
     }
   }
 
-  void sum_band(std::size_t band, const TermPlaces& places, BandSums& sums) const {
-    const int begin = sample_.bands[band].begin;
-    const int end = begin + sample_.bands[band].size;
-    const auto sum = [&](int from, int to, BandSums& into) {
-      sum_points(sample_, from, to, model_.bands[band], model_, places, slack_, into);
-    };
-    // A short band would feel the copying of its sums.
-    if (end - begin <= periods::Stretches::kPoints) return sum(begin, end, sums);
-    const auto stretch = [&](int from, int to) {
-      BandSums own{};
-      sum(from, to, own);
-      return own;
-    };
-    sums = stretches_.reduce(begin, end, stretch, [&](BandSums all, const BandSums& more) {
-      all.add(more, places.count + 2);
-      return all;
-    });
-  }
-
   /// Further bands' sums are found twice rather than held.
   const BandSums& sums_of(std::size_t band, const TermPlaces& places, bool again) {
     BandSums& sums = sums_[std::min(band, sums_.size() - 1)];
     if (!again || (band + 1 >= sums_.size() && sample_.bands.size() > sums_.size()))
-      sum_band(band, places, sums);
+      sum_band(sample_, band, model_, places, slack_, stretches_, sums);
     return sums;
   }
 
@@ -380,43 +279,6 @@ class Fitter {
 void exported_fit(const Sample& sample, Model& model, int rounds, double low, double high,
                   Crew& crew) {
   Fitter(sample, model, low, high, crew).run(rounds);
-}
-
-std::vector<double> exported_cycle(const Model& model, int steps) {
-  Model steady = model;
-  steady.trend = {};
-  std::vector<double> values(round_up(steps, kLanes<double>));
-  for (int k = 0; k < steps; k += kLanes<double>) {
-    const V time = (lane_numbers<double>() + k) / (steps * model.frequency);
-    store(
-        &values[k],
-        terms_at(steady, TermPlaces(model, model.harmonics), 0, time, [](int, const V&) {}).value);
-  }
-  values.resize(steps);
-  return values;
-}
-
-Complex<double> exported_phasor_sum(const Sample& sample, const std::vector<double>& factors,
-                                    double frequency) {
-  Complex<V> sum{};
-  for (std::size_t i = 0; i < factors.size(); i += kLanes<double>)
-    sum = sum + scaled(phasor(wrapped(frequency * load(&sample.time[i]))), load(&factors[i]));
-  return {lane_sum(sum.re), lane_sum(sum.im)};
-}
-
-std::vector<double> exported_residuals(const Sample& sample, const Model& model) {
-  std::vector<double> residuals(sample.time.size());
-  const TermPlaces places(model, model.harmonics);
-  for (std::size_t band = 0; band < sample.bands.size(); ++band) {
-    const Model::Band& own = model.bands[band];
-    for (int i = sample.bands[band].begin; i < sample.bands[band].begin + sample.bands[band].size;
-         i += kLanes<double>) {
-      const Shape shape =
-          terms_at(model, places, 1 / sample.baseline, load(&sample.time[i]), [](int, const V&) {});
-      store(&residuals[i], load(&sample.value[i]) - own.offset - own.gain * shape.value);
-    }
-  }
-  return residuals;
 }
 
 }  // namespace epicycle::EPICYCLE_ISA
