@@ -52,8 +52,11 @@ class Stretches {
       const int from = begin + static_cast<int>(stretch) * kPoints;
       results[stretch] = body(from, smaller(from + kPoints, end));
     };
-    Crew alone(1, {}, 0);
-    (crew_ == nullptr ? alone : *crew_).for_each(std::ssize(results), run);
+    if (crew_ != nullptr) {
+      crew_->for_each(std::ssize(results), run);
+    } else {
+      for (std::int64_t stretch = 0; stretch < std::ssize(results); ++stretch) run(stretch);
+    }
     return std::accumulate(results.begin() + 1, results.end(), results.front(), join);
   }
 

@@ -31,9 +31,8 @@ template <class Kernel>
 int largest_cluster(Kernel* kernel, int threads, std::size_t shared_bytes) {
   constexpr int kFirstWithClusters = 90;
   constexpr int kMostPortable = 8;
-  cudaFuncAttributes built{};
-  check(cudaFuncGetAttributes(&built, kernel), "loading a kernel");
-  if (built.ptxVersion < kFirstWithClusters || attribute(cudaDevAttrClusterLaunch) == 0) return 1;
+  if (architecture_of(kernel) < kFirstWithClusters || attribute(cudaDevAttrClusterLaunch) == 0)
+    return 1;
   const cudaLaunchConfig_t shape{dim3(1, kMostPortable), dim3(threads), shared_bytes};
   int blocks = 1;
   check(cudaOccupancyMaxPotentialClusterSize(&blocks, kernel, &shape), "loading a kernel");

@@ -14,6 +14,15 @@ void check(cudaError_t status, const char* doing);
 /// Of the current device.
 int attribute(cudaDeviceAttr which);
 
+/// The architecture whose instructions a kernel uses on the current device, as 80 for compute_80.
+/// It is older than the device's own if the library has no code for that.
+template <class Kernel>
+int architecture_of(Kernel* kernel) {
+  cudaFuncAttributes built{};
+  check(cudaFuncGetAttributes(&built, kernel), "loading a kernel");
+  return built.ptxVersion;
+}
+
 /// Bytes of the current device's memory.
 struct Capacity {
   std::size_t free;

@@ -237,9 +237,7 @@ int most_winding_points() {
   // With more, only one block would fit an H100's SM, and the tiled NUFFT has caught up.
   constexpr int kMostSteps = 20;
   constexpr int kFirstWithTheInstruction = 80;
-  cudaFuncAttributes built{};
-  cuda::check(cudaFuncGetAttributes(&built, winding_kernel), "loading a kernel");
-  if (built.ptxVersion < kFirstWithTheInstruction) return 0;
+  if (cuda::architecture_of(winding_kernel) < kFirstWithTheInstruction) return 0;
   cuda::check(cudaFuncSetAttribute(winding_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    most_dynamic_bytes()),
               "loading a kernel");
