@@ -79,6 +79,35 @@ def test_autos_period_error_is_the_scatter_of_repeated_fits(device, shape, crowd
     assert np.mean(np.abs(pulls) < 1) == pytest.approx(0.683, abs=0.07)
 
 
+def misses_of_a_sawtooth(cycles, device, wander=0):
+    """The errors of auto's period as shares of the true one, and in its stated deviations."""
+    rng = np.random.default_rng(0)
+    t, period = np.sort(300 * rng.random((200, 300))), 300 / cycles
+    y = np.interp((t / period + rng.random((200, 1))) % 1, [0, 0.8, 1], [0, 1, 0])
+    y += [np.interp(times, np.linspace(0, 300, 16), rng.normal(0, wander, 16)) for times in t]
+    curves = ep.Curves(list(t), list(y + rng.normal(15, 0.05, t.shape)))
+    found = ep.search(curves, "auto", ep.Grid(1 / 400, 1 / 3000, 60), device=device)
+    misses = np.abs(found.period[:, 0] - period)
+    return misses / period, misses / found.period_error[:, 0]
+
+
+@pytest.mark.parametrize("cycles", [2, 2.6])
+def test_auto_fits_the_whole_shape_of_a_few_cycles(device, cycles):
+    shares, pulls = misses_of_a_sawtooth(cycles, device)
+    assert np.median(shares) < 0.003
+    assert np.mean(pulls < 1) == pytest.approx(0.683, abs=0.1)
+
+
+def test_autos_period_error_allows_for_wandering_that_the_shape_absorbs(device):
+    _, pulls = misses_of_a_sawtooth(2.6, device, wander=0.1)
+    assert np.mean(pulls < 1) == pytest.approx(0.683, abs=0.12)
+
+
+def test_auto_claims_no_precision_for_a_shape_that_hardly_repeats(device):
+    _, pulls = misses_of_a_sawtooth(1.2, device)
+    assert np.mean(pulls < 2) > 0.9
+
+
 @pytest.mark.parametrize("normalization", ["standard", "model", "log", "psd"])
 @pytest.mark.parametrize("kind", ["baluev", "davies", "naive"])
 def test_false_alarms_match_astropy(normalization, kind):

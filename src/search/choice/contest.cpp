@@ -12,6 +12,8 @@ constexpr int kFirstRounds = 3;
 constexpr int kFurtherRounds = 10;
 constexpr int kLeaders = 3;
 constexpr int kMostGenerations = 4;
+/// Outliers are drawn in to this before redundancy is measured.
+constexpr double kMostRedundantPull = 3;
 
 /// A model goes on after its first rounds if it has gained this share of what the best has, less
 /// this allowance.
@@ -58,6 +60,41 @@ const Model* Contest::at(double frequency) const {
 Model Contest::alternating(Model model) const {
   model.alternates = true;
   fit(model, kFurtherRounds);
+  return model;
+}
+
+std::optional<Model> Contest::completed(const Model& rationed) const {
+  // These are in cycles over the baseline.
+  constexpr double kReach = 0.4;
+  constexpr double kLeastRepeated = 0.2;
+  constexpr double kEnoughRepeated = 0.8;
+  constexpr double kUnpinned = 0.25;
+  Model model = rationed;
+  model.rationed = false;
+  const double baseline = sample_.baseline;
+  if (most_harmonics(model, baseline) == most_harmonics(rationed, baseline)) return std::nullopt;
+
+  // What the shape lacked has passed for redundancy, so that is measured afresh.
+  Sample sample = sample_;
+  const Nights nights(sample);
+  const double low = std::max(range_.low, model.frequency - kReach / baseline);
+  const double high = std::min(range_.high, model.frequency + kReach / baseline);
+  sample.share = nights.shares(0);
+  EPICYCLE_FOR_HOST_ISA(exported_fit(sample, model, kFurtherRounds, low, high, crew_));
+  const std::vector<double> pulls = pulls_of(sample, model, kMostRedundantPull);
+  sample.share = nights.shares(nights.agreement(pulls));
+  const double wander = nights.wander(pulls, sample.share);
+  for (double& share : sample.share) share /= wander;
+  EPICYCLE_FOR_HOST_ISA(exported_fit(sample, model, kFurtherRounds, low, high, crew_));
+  if (!std::isfinite(model.evidence) || !range_.allows(model.frequency) || !is_one_cycle(model))
+    return std::nullopt;
+
+  // The shape absorbs the wandering of one cycle, and only the repeats show it.
+  const double repeats = model.frequency * baseline - 1;
+  model.frequency_error *= 1 + (1 - 1 / wander) / std::max(repeats, kLeastRepeated);
+  // If its one sharp turn is seen only once, a free shape fits as well at other frequencies.
+  if (model.harmonics > 1 && repeats < kEnoughRepeated)
+    model.frequency_error = std::hypot(model.frequency_error, kUnpinned / baseline);
   return model;
 }
 
@@ -161,9 +198,8 @@ void Contest::try_relatives(const Model& model) {
 }
 
 void Contest::allow_for_redundancy() {
-  constexpr double kMostPull = 3;
   const std::vector<double> pulls =
-      pulls_of(sample_, models_.empty() ? noise_ : models_[0], kMostPull);
+      pulls_of(sample_, models_.empty() ? noise_ : models_[0], kMostRedundantPull);
   const Nights nights(sample_);
   std::vector<double> shares = nights.shares(nights.agreement(pulls));
   wander_ = nights.wander(pulls, shares);

@@ -1,6 +1,8 @@
 // Fits a star's candidate frequencies, and those that the best of them suggest.
 #pragma once
 
+#include <optional>
+
 #include "search/choice/model.hpp"
 #include "search/choice/seeds.hpp"
 
@@ -33,6 +35,10 @@ class Contest {
 
   /// The same with odd cycles free to differ from even ones.
   [[nodiscard]] Model alternating(Model model) const;
+
+  /// A chosen model with all the harmonics that it needs, if they were rationed. One that is left
+  /// out pulls the frequency.
+  [[nodiscard]] std::optional<Model> completed(const Model& rationed) const;
 
  private:
   void fit(Model& model, int rounds) const;

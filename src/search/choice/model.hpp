@@ -44,6 +44,9 @@ struct Model {
   /// first eclipse's depth.
   bool alternates = false;
   std::array<double, 5> alternation{};
+  /// Over a few cycles, many harmonics could follow any wandering, and prove no period. So they
+  /// are rationed until the period has been chosen.
+  bool rationed = true;
   std::vector<Band> bands;  ///< Empty until it has been fitted.
 
   /// The logarithm of the chance of the data under this model, by Laplace's approximation. The
@@ -55,6 +58,16 @@ struct Model {
 inline bool has_narrow_eclipse(const Model& model) {
   constexpr double kNarrow = 0.12;
   return model.eclipses > 0 && model.half_width < kNarrow;
+}
+
+inline int most_harmonics(const Model& model, double baseline) {
+  constexpr double kCyclesPerHarmonic = 1.5;
+  if (model.frequency == 0) return 0;
+  const int limit = model.eclipses > 0 ? Model::kMostBesideEclipses : Model::kMostHarmonics;
+  if (!model.rationed) return limit;
+  const double ration =
+      std::clamp<double>(model.frequency * baseline / kCyclesPerHarmonic, 1, limit);
+  return std::max(static_cast<int>(ration), model.harmonics);
 }
 
 }  // namespace epicycle::periods

@@ -174,10 +174,15 @@ Verdict::Verdict(const Star& star, const Contest& contest, const Range& range) {
   std::ranges::stable_sort(claims, std::greater{}, &Claim::standing);
 
   // Noise is one more rival.
-  const Claim& best = claims[0];
+  Claim& best = claims[0];
   double best_odds = best.odds - (has_narrow_eclipse(best.model) ? kLinedUpOutliers : 0);
   if (slowest_alias(best.model.frequency) * sample.baseline < kCyclesOfAWalk)
     best_odds = std::min(best_odds, odds_against_a_walk(sample, best.model));
+  if (auto model = contest.completed(best.model);
+      model && range.allows(model->frequency / best.cycles)) {
+    best.model = *std::move(model);
+    best.amplitude = Profile(sample, best.model).amplitude / 2;
+  }
   double total = std::exp(std::min(best.standing + kSignificantOdds - best_odds, 500.0));
   for (const Claim& claim : claims) {
     const auto same = [&](const Rival& rival) {

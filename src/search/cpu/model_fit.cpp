@@ -39,7 +39,7 @@ class Fitter {
     constexpr double kSettled = 0.1;
     constexpr int kSpareHarmonics = 3;
     const bool fresh = slack_ > 0;
-    const int most = most_harmonics();
+    const int most = most_harmonics(model_, sample_.baseline);
     best_.evidence = -kInfinity;
     for (int round = 0; round <= rounds; ++round, slack_ /= 2) {
       const TermPlaces places(model_, std::min(model_.harmonics + kSpareHarmonics, most));
@@ -62,16 +62,6 @@ class Fitter {
     double* coefficient;
     double prior;
   };
-
-  /// Over a few cycles, many harmonics could follow any wandering, and prove no period.
-  [[nodiscard]] int most_harmonics() const {
-    constexpr double kCyclesPerHarmonic = 1.5;
-    if (model_.frequency == 0) return 0;
-    const int limit = model_.eclipses > 0 ? Model::kMostBesideEclipses : Model::kMostHarmonics;
-    const double repeated =
-        std::clamp<double>(model_.frequency * sample_.baseline / kCyclesPerHarmonic, 1, limit);
-    return std::max(static_cast<int>(repeated), model_.harmonics);
-  }
 
   void set_terms(const TermPlaces& places) {
     constexpr double kAlternation = 0.15;
