@@ -100,12 +100,13 @@ def test_auto_fits_the_whole_shape_of_a_few_cycles(device, cycles):
 
 def test_autos_period_error_allows_for_wandering_that_the_shape_absorbs(device):
     _, pulls = misses_of_a_sawtooth(2.6, device, wander=0.1)
-    assert np.mean(pulls < 1) == pytest.approx(0.683, abs=0.12)
+    assert np.mean(pulls < 1) == pytest.approx(0.683, abs=0.1)
 
 
 def test_auto_claims_no_precision_for_a_shape_that_hardly_repeats(device):
     _, pulls = misses_of_a_sawtooth(1.2, device)
-    assert np.mean(pulls < 2) > 0.9
+    assert np.mean(pulls < 1) == pytest.approx(0.683, abs=0.1)
+    assert np.mean(pulls < 3) > 0.95
 
 
 @pytest.mark.parametrize("normalization", ["standard", "model", "log", "psd"])
