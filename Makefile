@@ -12,7 +12,7 @@ WITH_TESTS := --config-settings=cmake.define.EPICYCLE_TESTS=ON
 .PHONY: demo test lint format sanitize installed benchmark wheel clean
 
 demo: .venv/ready
-	@echo "Building epicycle; the first time takes a few minutes"
+	@echo "Building epicycle; on two cores the first time takes 4 minutes, or up to 16 with nvcc"
 	@nvidia-smi >/dev/null 2>&1 && export CUDAARCHS=$${CUDAARCHS:-native}; $(call install)
 	@$(BIN)/python examples/demo.py
 
