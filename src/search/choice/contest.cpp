@@ -80,12 +80,12 @@ std::optional<Model> Contest::completed(const Model& rationed) const {
   const double low = std::max(range_.low, model.frequency - kReach / baseline);
   const double high = std::min(range_.high, model.frequency + kReach / baseline);
   sample.share = nights.shares(0);
-  EPICYCLE_FOR_HOST_ISA(exported_fit(sample, model, kFurtherRounds, low, high, crew_));
+  fit(sample, model, kFurtherRounds, low, high);
   const std::vector<double> pulls = pulls_of(sample, model, kMostRedundantPull);
   sample.share = nights.shares(nights.agreement(pulls));
   const double wander = nights.wander(pulls, sample.share);
   for (double& share : sample.share) share /= wander;
-  EPICYCLE_FOR_HOST_ISA(exported_fit(sample, model, kFurtherRounds, low, high, crew_));
+  fit(sample, model, kFurtherRounds, low, high);
   if (!std::isfinite(model.evidence) || !range_.allows(model.frequency) || !is_one_cycle(model))
     return std::nullopt;
 
@@ -99,7 +99,11 @@ std::optional<Model> Contest::completed(const Model& rationed) const {
 }
 
 void Contest::fit(Model& model, int rounds) const {
-  EPICYCLE_FOR_HOST_ISA(exported_fit(sample_, model, rounds, range_.low, range_.high, crew_));
+  fit(sample_, model, rounds, range_.low, range_.high);
+}
+
+void Contest::fit(const Sample& sample, Model& model, int rounds, double low, double high) const {
+  EPICYCLE_FOR_HOST_ISA(exported_fit(sample, model, rounds, low, high, crew_));
   crew_.checkpoint();
 }
 

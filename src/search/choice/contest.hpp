@@ -42,6 +42,7 @@ class Contest {
 
  private:
   void fit(Model& model, int rounds) const;
+  void fit(const Sample& sample, Model& model, int rounds, double low, double high) const;
   [[nodiscard]] bool is_new(double frequency, std::vector<double>& tried, double width) const;
   void try_harmonics(double frequency);
   void try_eclipses(double frequency);
